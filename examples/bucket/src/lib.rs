@@ -1,0 +1,1 @@
+//! S3 buckets from an XR's list.

@@ -1,0 +1,1 @@
+//! The environment-configs composition function.

@@ -1,0 +1,1 @@
+//! The patch-and-transform composition function.

@@ -1,0 +1,1 @@
+//! The sequencer composition function.

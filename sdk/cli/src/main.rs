@@ -1,0 +1,3 @@
+//! The `crossfn` command.
+
+fn main() {}

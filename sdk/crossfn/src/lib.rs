@@ -1,0 +1,1 @@
+//! Write Crossplane composition functions in Rust.

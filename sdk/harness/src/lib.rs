@@ -1,0 +1,1 @@
+//! Render, simulate and diff Crossplane Compositions without a cluster.

@@ -1,0 +1,1 @@
+//! Internal to crossfn: YAML, schemas and CEL as Kubernetes has them, and Go's conventions.
