@@ -1,3 +1,7 @@
 //! Internal to crossfn: YAML, schemas and CEL as Kubernetes has them, and Go's conventions.
 
+mod diagnostic;
 pub mod go;
+pub mod yaml;
+
+pub use diagnostic::{Diagnostic, did_you_mean};

@@ -1,0 +1,361 @@
+//! One document, from parser events to a tree: tags, anchors, merge keys and limits.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput};
+use serde_json::{Map, Value};
+
+use super::scalar::{self, Scalar};
+use crate::Diagnostic;
+
+pub(super) const MAX_DEPTH: usize = 128;
+const MAX_COPIED_VALUES: usize = 1_000_000;
+/// A copied string counts as one more value for this many bytes.
+const BYTES_PER_VALUE: usize = 32;
+
+/// A place in a document: the line from 1, and the character from 0.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl From<Marker> for Position {
+    fn from(marker: Marker) -> Self {
+        Self { line: marker.line().max(1), column: marker.col() }
+    }
+}
+
+pub(super) struct SyntaxError {
+    pub diagnostic: Diagnostic,
+    pub position: Position,
+}
+
+impl SyntaxError {
+    pub fn new(at: impl Into<Position>, message: impl Into<String>, hint: &str) -> Self {
+        Self { diagnostic: Diagnostic::new(message).with_hint(hint), position: at.into() }
+    }
+}
+
+impl From<ScanError> for SyntaxError {
+    fn from(error: ScanError) -> Self {
+        let hint = match error.kind() {
+            ErrorKind::TabNotAllowed
+            | ErrorKind::TabInBlockIndentation
+            | ErrorKind::TabInIndentation
+            | ErrorKind::TabAtBlockScalarStart => "indent with spaces",
+            ErrorKind::UnknownAnchor => "quote a value that starts with `*`, or define the anchor",
+            ErrorKind::UnknownQuotedScalarEscape => "use single quotes around a backslash",
+            ErrorKind::UnclosedQuotedScalar => "close the quote",
+            ErrorKind::RecursionLimitExceeded => return too_deep(*error.marker()),
+            _ => {
+                "check the indentation here and above, and quote values that hold `: ` or brackets"
+            }
+        };
+        Self::new(*error.marker(), format!("invalid YAML: {}", error.info()), hint)
+    }
+}
+
+/// What to do with text after the end of a document, which Go's libraries never look at.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Trailing {
+    Ignore,
+    Refuse,
+}
+
+/// A kind of tree, with the rules of the library that it stands for.
+pub(super) trait Tree: Clone {
+    type Map: Default;
+
+    fn plain(text: Cow<'_, str>) -> Result<Self, &'static str>;
+    fn scalar(scalar: Scalar) -> Result<Self, &'static str>;
+    fn string(text: String) -> Self;
+    fn list(items: Vec<Self>) -> Self;
+    fn insert(map: &mut Self::Map, key: Self, value: Self) -> Result<(), &'static str>;
+    /// Applies `<<: value`.
+    fn merge(map: &mut Self::Map, value: Self) -> Result<(), &'static str>;
+    fn map(map: Self::Map) -> Self;
+}
+
+pub(super) const BAD_KEY: &str = "a key must be a string, a number or a boolean";
+pub(super) const BAD_MERGE: &str = "`<<` takes a mapping or a list of mappings";
+
+/// What is left of the values that the aliases of one stream may copy.
+pub(super) struct Budget(usize);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(MAX_COPIED_VALUES)
+    }
+}
+
+impl Budget {
+    fn spend(&mut self, values: usize, at: Marker) -> Result<(), SyntaxError> {
+        self.0 = self.0.checked_sub(values).ok_or_else(|| {
+            let message = format!("aliases copy more than the limit of {MAX_COPIED_VALUES} values");
+            SyntaxError::new(at, message, "use fewer aliases inside anchors")
+        })?;
+        Ok(())
+    }
+}
+
+pub(super) fn events(text: &str) -> Parser<'_, StrInput<'_>> {
+    let options = granit_parser::options! { emit_comments: false };
+    Parser::new_from_str_with_options(text, options)
+}
+
+/// Reads the first document of `text`, if there is one.
+pub(super) fn document<T: Tree>(
+    text: &str,
+    trailing: Trailing,
+    budget: &mut Budget,
+) -> Result<Option<T>, SyntaxError> {
+    /// Each repair parses again, so their number is bounded.
+    const MAX_REPAIRS: usize = 32;
+    let mut text = Cow::Borrowed(text);
+    let mut repairs = 0;
+    loop {
+        let anchors = HashMap::new();
+        let mut builder =
+            Builder { text: &text, events: events(&text), anchors, budget, values: 0, deepest: 0 };
+        let error = match builder.document(trailing) {
+            Err(error) if repairs < MAX_REPAIRS => error,
+            result => return result,
+        };
+        let Some(at) = touching_comment(&text, error.position) else { return Err(error) };
+        text.to_mut().insert(at, ' ');
+        repairs += 1;
+    }
+}
+
+/// The offset of a `#` at `position` that touches the token before it, which Go's libraries allow.
+fn touching_comment(text: &str, position: Position) -> Option<usize> {
+    let start: usize = text.split_inclusive('\n').take(position.line - 1).map(str::len).sum();
+    let (offset, found) = text[start..].char_indices().nth(position.column)?;
+    let at = start + offset;
+    (found == '#' && text[..at].ends_with(['"', '\'', ']', '}', ','])).then_some(at)
+}
+
+struct Anchored<T> {
+    tree: T,
+    values: usize,
+    height: usize,
+}
+
+struct Builder<'a, T> {
+    text: &'a str,
+    events: Parser<'a, StrInput<'a>>,
+    anchors: HashMap<usize, Anchored<T>>,
+    budget: &'a mut Budget,
+    /// How many values have been built.
+    values: usize,
+    /// The greatest depth reached inside the node being built.
+    deepest: usize,
+}
+
+impl<'a, T: Tree> Builder<'a, T> {
+    fn document(&mut self, trailing: Trailing) -> Result<Option<T>, SyntaxError> {
+        let mut root = None;
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(root),
+                (event, _) if !event.is_node() => {}
+                (_, span) if root.is_some() => {
+                    let message = "kubectl would ignore the text from here on";
+                    let hint = "start a new document with `---`, or check the indentation";
+                    return Err(SyntaxError::new(span.start, message, hint));
+                }
+                (event, span) => {
+                    root = Some(self.node(event, span, 0)?);
+                    if trailing == Trailing::Ignore {
+                        return Ok(root);
+                    }
+                }
+            }
+        }
+    }
+
+    fn next(&mut self) -> Result<(Event<'a>, Span), SyntaxError> {
+        let start = Position { line: 1, column: 0 };
+        let ended = || SyntaxError::new(start, "the document is cut short", "complete it");
+        Ok(self.events.next_event().ok_or_else(ended)??)
+    }
+
+    fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<T, SyntaxError> {
+        let Some(anchor) = event.anchor_id() else { return self.content(event, span, depth) };
+        let (before, outer) = (self.values, std::mem::replace(&mut self.deepest, depth));
+        let tree = self.content(event, span, depth)?;
+        let (values, height) = (self.values - before, self.deepest - depth);
+        self.budget.spend(values, span.start)?;
+        self.anchors.insert(anchor, Anchored { tree: tree.clone(), values, height });
+        self.deepest = self.deepest.max(outer);
+        Ok(tree)
+    }
+
+    fn content(&mut self, event: Event<'a>, span: Span, depth: usize) -> Result<T, SyntaxError> {
+        self.values += 1;
+        match event {
+            Event::Scalar { value, style, tag, .. } => {
+                self.values += value.len() / BYTES_PER_VALUE;
+                if matches!(style, ScalarStyle::DoubleQuoted { .. }) && value.contains('/') {
+                    self.refuse_escaped_slash(span)?;
+                }
+                match tag {
+                    Some(tag) => tagged(tag.suffix_in_namespace(CORE_TAGS).as_deref(), value),
+                    None if matches!(style, ScalarStyle::Plain { .. }) => T::plain(value),
+                    None => Ok(T::string(value.into_owned())),
+                }
+                .map_err(|message| SyntaxError::new(span.start, message, "quote it, with no tag"))
+            }
+            Event::SequenceStart { .. } => self.sequence(span, depth + 1),
+            Event::MappingStart { .. } => self.mapping(span, depth + 1),
+            event => self.alias(&event, span, depth),
+        }
+    }
+
+    fn sequence(&mut self, start: Span, depth: usize) -> Result<T, SyntaxError> {
+        self.reach(depth, start)?;
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::SequenceEnd { .. }, _) => return Ok(T::list(items)),
+                (event, span) => items.push(self.node(event, span, depth)?),
+            }
+        }
+    }
+
+    fn mapping(&mut self, start: Span, depth: usize) -> Result<T, SyntaxError> {
+        self.reach(depth, start)?;
+        let mut map = T::Map::default();
+        loop {
+            let (event, key_span) = self.next()?;
+            if matches!(event, Event::MappingEnd { .. }) {
+                return Ok(T::map(map));
+            }
+            let merges = matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. })));
+            let key = self.node(event, key_span, depth)?;
+            let (event, span) = self.next()?;
+            let value = self.node(event, span, depth)?;
+            let added =
+                if merges { T::merge(&mut map, value) } else { T::insert(&mut map, key, value) };
+            let hint = "check the key, and quote a value that starts with `{{`";
+            added.map_err(|message| SyntaxError::new(key_span.start, message, hint))?;
+        }
+    }
+
+    fn alias(&mut self, event: &Event<'_>, span: Span, depth: usize) -> Result<T, SyntaxError> {
+        let Some(anchored) = event.alias_id().and_then(|id| self.anchors.get(&id)) else {
+            let hint = "move the alias out of the value that it names";
+            return Err(SyntaxError::new(span.start, "an anchor contains itself", hint));
+        };
+        self.budget.spend(anchored.values, span.start)?;
+        self.values += anchored.values;
+        let (tree, height) = (anchored.tree.clone(), anchored.height);
+        self.reach(depth + height, span)?;
+        Ok(tree)
+    }
+
+    fn reach(&mut self, depth: usize, span: Span) -> Result<(), SyntaxError> {
+        self.deepest = self.deepest.max(depth);
+        if depth > MAX_DEPTH { Err(too_deep(span.start)) } else { Ok(()) }
+    }
+
+    /// `\/` is an escape of YAML 1.2 only.
+    fn refuse_escaped_slash(&self, span: Span) -> Result<(), SyntaxError> {
+        let range = span.start.byte_offset().zip(span.end.byte_offset());
+        let written = range.and_then(|(start, end)| self.text.get(start..end)).unwrap_or("");
+        let mut bytes = written.bytes();
+        while bytes.any(|byte| byte == b'\\') {
+            if bytes.next() == Some(b'/') {
+                let message = r"invalid YAML: unknown escape character `\/`";
+                return Err(SyntaxError::new(span.start, message, "write `/` alone"));
+            }
+        }
+        Ok(())
+    }
+}
+
+const CORE_TAGS: &str = "tag:yaml.org,2002:";
+
+fn tagged<T: Tree>(tag: Option<&str>, text: Cow<'_, str>) -> Result<T, &'static str> {
+    match (tag, scalar::resolve(&text)) {
+        (Some("float"), Some(Scalar::Int(value))) => T::scalar(Scalar::Float(value as f64)),
+        (Some("null"), Some(scalar @ Scalar::Null))
+        | (Some("bool"), Some(scalar @ Scalar::Bool(_)))
+        | (Some("int"), Some(scalar @ Scalar::Int(_)))
+        | (Some("float"), Some(scalar @ Scalar::Float(_))) => T::scalar(scalar),
+        (Some("null" | "bool" | "int" | "float"), _) => Err("the value does not fit its tag"),
+        (Some("binary"), _) => BASE64_STANDARD
+            .decode(text.replace(['\r', '\n'], ""))
+            .map(|bytes| T::string(String::from_utf8_lossy(&bytes).into_owned()))
+            .map_err(|_| "a `!!binary` value must be base64"),
+        _ => Ok(T::string(text.into_owned())),
+    }
+}
+
+fn too_deep(at: Marker) -> SyntaxError {
+    let message = format!("values nest deeper than the limit of {MAX_DEPTH} levels");
+    SyntaxError::new(at, message, "flatten the document")
+}
+
+/// Kubernetes' rules: YAML 1.1 turned into JSON.
+impl Tree for Value {
+    type Map = Map<String, Value>;
+
+    fn plain(text: Cow<'_, str>) -> Result<Self, &'static str> {
+        scalar::resolve(&text).map_or_else(|| Ok(Value::String(text.into_owned())), Self::scalar)
+    }
+
+    fn scalar(scalar: Scalar) -> Result<Self, &'static str> {
+        let number = match scalar {
+            Scalar::Null => return Ok(Value::Null),
+            Scalar::Bool(value) => return Ok(value.into()),
+            Scalar::Int(value) => serde_json::Number::from_i128(value),
+            Scalar::Float(value) => match scalar::whole(value) {
+                Some(whole) => serde_json::Number::from_i128(whole),
+                None => serde_json::Number::from_f64(value),
+            },
+        };
+        number.map(Value::Number).ok_or("Kubernetes has no infinite or undefined numbers")
+    }
+
+    fn string(text: String) -> Self {
+        Value::String(text)
+    }
+
+    fn list(items: Vec<Self>) -> Self {
+        Value::Array(items)
+    }
+
+    fn insert(map: &mut Self::Map, key: Self, value: Self) -> Result<(), &'static str> {
+        let key = match key {
+            Value::String(key) => key,
+            Value::Number(key) if key.is_f64() => {
+                scalar::format_float(key.as_f64().unwrap_or_default() as f32)
+            }
+            Value::Number(_) | Value::Bool(_) => key.to_string(),
+            _ => return Err(BAD_KEY),
+        };
+        map.insert(key, value);
+        Ok(())
+    }
+
+    /// What is merged overrides the keys before it, and the first of a list wins.
+    fn merge(map: &mut Self::Map, value: Self) -> Result<(), &'static str> {
+        let sources = match value {
+            Value::Array(sources) => sources,
+            source => vec![source],
+        };
+        for source in sources.into_iter().rev() {
+            let Value::Object(source) = source else { return Err(BAD_MERGE) };
+            map.extend(source);
+        }
+        Ok(())
+    }
+
+    fn map(map: Self::Map) -> Self {
+        Value::Object(map)
+    }
+}

@@ -1,0 +1,5 @@
+//! Tests through the public API.
+#![allow(clippy::unwrap_used, reason = "helpers of tests")]
+
+mod yaml_read;
+mod yaml_write;
