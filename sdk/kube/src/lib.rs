@@ -2,6 +2,7 @@
 
 mod diagnostic;
 pub mod go;
+pub mod schema;
 pub mod yaml;
 
 pub use diagnostic::{Diagnostic, did_you_mean};

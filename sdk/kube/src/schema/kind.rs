@@ -1,0 +1,225 @@
+//! One version of one kind, and what the API server does with an object of it.
+
+use serde_json::{Value, json};
+
+use super::node::Schema;
+use super::parse::{self, Part, Result};
+use super::rules::{self, Selection};
+use super::violation::{Place, Reason, Violation};
+use super::{defaults, metadata, openapi, prune, validate, xrd};
+
+/// The API server cuts `generateName` to this length and adds five characters.
+const MAX_NAME_PREFIX: usize = 58;
+
+/// One version of one kind.
+#[derive(Clone, Debug)]
+pub struct Kind {
+    /// Such as `ec2.aws.m.upbound.io/v1beta1`.
+    pub api_version: String,
+    /// Such as `VPC`.
+    pub kind: String,
+    /// Unknown for a kind from an OpenAPI document.
+    pub namespaced: Option<bool>,
+    /// Whether the API server takes objects of this version.
+    pub served: bool,
+    /// What defined it.
+    pub role: Role,
+    /// The schema of the whole object.
+    pub schema: Schema,
+    /// The same schema as OpenAPI v3.
+    pub openapi: Value,
+}
+
+/// What defined a [`Kind`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A CRD or a ManagedResourceDefinition.
+    Custom,
+    /// An OpenAPI document of the API server.
+    BuiltIn,
+    /// An XRD, of which this is the XR.
+    Composite {
+        /// Whether Crossplane's own fields are directly under `spec`.
+        legacy: bool,
+    },
+    /// An XRD, of which this is the claim.
+    Claim {
+        /// The kind of the XR.
+        composite: String,
+    },
+}
+
+impl Kind {
+    /// Every version of every kind that a document defines, which is none unless it is a CRD, an
+    /// XRD, a ManagedResourceDefinition or an OpenAPI v3 document.
+    pub fn all_of(definition: &Value) -> Result<Vec<Kind>> {
+        let root = Part::new(definition, "");
+        let api_version = definition["apiVersion"].as_str().unwrap_or_default();
+        let (group, version) = api_version.split_once('/').unwrap_or_default();
+        match (group, definition["kind"].as_str().unwrap_or_default()) {
+            ("apiextensions.k8s.io", "CustomResourceDefinition") if version != "v1" => {
+                Err(root.get("apiVersion").error("must be apiextensions.k8s.io/v1"))
+            }
+            ("apiextensions.k8s.io", "CustomResourceDefinition")
+            | ("apiextensions.crossplane.io", "ManagedResourceDefinition") => {
+                custom_kinds(&root.get("spec"))
+            }
+            ("apiextensions.crossplane.io", "CompositeResourceDefinition") => {
+                xrd::kinds(&root.get("spec"), version)
+            }
+            _ => openapi::kinds(definition),
+        }
+    }
+
+    pub(super) fn new(
+        version: &Version,
+        kind: &str,
+        namespaced: bool,
+        role: Role,
+        openapi: Value,
+    ) -> Result<Self> {
+        Ok(Self {
+            api_version: version.api_version.clone(),
+            kind: kind.to_owned(),
+            namespaced: Some(namespaced),
+            served: version.served,
+            role,
+            schema: parse::resource(&version.schema.replaced_by(&openapi))?,
+            openapi,
+        })
+    }
+
+    /// Applies the schema's defaults, and neither prunes nor validates.
+    pub fn apply_defaults(&self, object: &mut Value) {
+        defaults::apply(&self.schema, object);
+    }
+
+    /// Treats `object` as a create, or as an update of `old`, with strict field validation: prunes
+    /// it, drops its nulls, applies defaults and validates it, `status` included.
+    pub fn admit(&self, object: &mut Value, old: Option<&Value>) -> Vec<Violation> {
+        defaults::drop_nulls(&self.schema, object);
+        self.admit_applied(object, old)
+    }
+
+    /// As [`Kind::admit`], for the outcome of a server-side apply. There a null is not dropped, so
+    /// it is refused unless the field is nullable or has a default.
+    pub fn admit_applied(&self, object: &mut Value, old: Option<&Value>) -> Vec<Violation> {
+        let mut found = self.normalize(object);
+        let named = with_generated_name(object);
+        let object = named.as_ref().unwrap_or(object);
+        if !self.served {
+            let why = "this version is not served";
+            let root = Place::Root;
+            found.push(Violation::invalid(root.field("apiVersion"), &json!(self.api_version), why));
+        }
+        metadata::check_stored(object, self.role != Role::BuiltIn, &mut found);
+        self.validate(object, old, found)
+    }
+
+    /// Checks the input of a pipeline step, which is never stored and so needs no name.
+    pub fn check_input(&self, input: &Value) -> Vec<Violation> {
+        let mut input = input.clone();
+        defaults::drop_nulls(&self.schema, &mut input);
+        let found = self.normalize(&mut input);
+        self.validate(&input, None, found)
+    }
+
+    /// What server-side apply refuses before it merges anything: undeclared fields, wrong types
+    /// and repeated keys. Fields that are required may be missing.
+    pub fn check_apply(&self, object: &Value) -> Vec<Violation> {
+        let mut object = object.clone();
+        let mut found = self.normalize(&mut object);
+        found.extend(validate::check(&self.schema, &object, None, Place::Root));
+        found.retain(|violation| violation.reason != Reason::Invalid);
+        self.without_secrets(found)
+    }
+
+    /// The transition rules, which are those that read `oldSelf`, that a change breaks.
+    pub fn forbidden_changes(&self, old: &Value, new: &Value) -> Vec<Violation> {
+        let [old, new] = [old, new].map(|object| {
+            let mut object = object.clone();
+            self.normalize(&mut object);
+            object
+        });
+        rules::check(&self.schema, &new, Some(&old), Selection::Transitions)
+    }
+
+    fn normalize(&self, object: &mut Value) -> Vec<Violation> {
+        let unknown = prune::unknown_fields(&self.schema, object);
+        self.apply_defaults(object);
+        unknown
+    }
+
+    fn validate(
+        &self,
+        object: &Value,
+        old: Option<&Value>,
+        mut found: Vec<Violation>,
+    ) -> Vec<Violation> {
+        found.extend(validate::check(&self.schema, object, old, Place::Root));
+        // Rules are typed by the schema, so after a wrong type they only repeat it.
+        if found.iter().all(|violation| violation.reason != Reason::WrongType) {
+            found.extend(rules::check(&self.schema, object, old, Selection::All));
+        }
+        self.without_secrets(found)
+    }
+
+    fn without_secrets(&self, mut found: Vec<Violation>) -> Vec<Violation> {
+        for violation in &mut found {
+            let secret = self.kind == "Secret"
+                && (violation.is_under("data") || violation.is_under("stringData"));
+            if secret && !matches!(violation.reason, Reason::WrongType | Reason::UnknownField) {
+                violation.detail = "Invalid value: <redacted>".to_owned();
+                violation.hint =
+                    Some("`data` takes base64, and `stringData` plain text".to_owned());
+            }
+        }
+        found
+    }
+}
+
+/// One entry of a definition's `versions`.
+pub(super) struct Version<'a> {
+    pub api_version: String,
+    pub served: bool,
+    pub schema: Part<'a>,
+}
+
+pub(super) fn versions<'a>(spec: &Part<'a>) -> Result<Vec<Version<'a>>> {
+    let group = spec.required_text("group")?;
+    let versions = spec.list("versions")?;
+    if versions.is_empty() {
+        return Err(spec.get("versions").error("is required"));
+    }
+    let version = |version: &Part<'a>| {
+        Ok(Version {
+            api_version: format!("{group}/{}", version.required_text("name")?),
+            served: version.flag("served")?.unwrap_or(true),
+            schema: version.get("schema").get("openAPIV3Schema"),
+        })
+    };
+    versions.iter().map(version).collect()
+}
+
+fn custom_kinds(spec: &Part) -> Result<Vec<Kind>> {
+    let kind = spec.get("names").required_text("kind")?;
+    let namespaced = spec.text("scope")? != Some("Cluster");
+    let of_version = |version: &Version| match version.schema.value {
+        Value::Null => Err(version.schema.error("is required")),
+        schema => Kind::new(version, kind, namespaced, Role::Custom, schema.clone()),
+    };
+    versions(spec)?.iter().map(of_version).collect()
+}
+
+/// The API server turns `generateName` into a name before it validates.
+fn with_generated_name(object: &Value) -> Option<Value> {
+    let metadata = &object["metadata"];
+    if metadata["name"].as_str().is_some_and(|name| !name.is_empty()) {
+        return None;
+    }
+    let prefix = metadata["generateName"].as_str().filter(|prefix| !prefix.is_empty())?;
+    let prefix: String = prefix.chars().take(MAX_NAME_PREFIX).collect();
+    let mut named = object.clone();
+    named["metadata"]["name"] = json!(prefix + "xxxxx");
+    Some(named)
+}
