@@ -1,5 +1,7 @@
 //! Internal to crossfn: YAML, schemas and CEL as Kubernetes has them, and Go's conventions.
 
+pub mod cache;
+pub mod cel;
 mod diagnostic;
 pub mod go;
 pub mod schema;

@@ -1,5 +1,6 @@
 //! Tests through the public API.
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+mod cel;
 mod yaml_read;
 mod yaml_write;

@@ -1,0 +1,99 @@
+//! The limits that stop a runaway expression.
+//!
+//! Every step and every element costs one unit, as do ten bytes of text. What is allocated is paid
+//! for, so the same count bounds memory.
+
+use std::time::{Duration, Instant};
+
+use super::{Error, Result};
+
+// Twice Kubernetes' limits, as it counts fewer steps than we do.
+const EXPRESSION_COST: usize = 2_000_000;
+const TOTAL_COST: usize = 20_000_000;
+
+/// A backstop for regular expressions, whose real cost the length of a pattern does not show.
+const TOTAL_TIME: Duration = Duration::from_secs(30);
+
+/// What a group of evaluations, such as those for one request, may cost in all.
+#[derive(Debug)]
+pub struct Budget {
+    cost: usize,
+    time: Duration,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { cost: TOTAL_COST, time: TOTAL_TIME }
+    }
+}
+
+impl Budget {
+    /// Whether nothing is left, so that every further evaluation would fail.
+    pub fn is_spent(&self) -> bool {
+        self.cost == 0
+    }
+
+    pub(super) fn spend<T>(&mut self, evaluate: impl FnOnce(&mut Meter) -> T) -> T {
+        let allowed = self.cost.min(EXPRESSION_COST);
+        let started = Instant::now();
+        let mut meter = Meter { allowed, left: allowed, deadline: started + self.time };
+        let result = evaluate(&mut meter);
+        self.time = self.time.saturating_sub(started.elapsed());
+        self.cost = if self.time.is_zero() { 0 } else { self.cost - (allowed - meter.left) };
+        result
+    }
+}
+
+/// Counts the cost of one evaluation.
+pub(super) struct Meter {
+    allowed: usize,
+    left: usize,
+    deadline: Instant,
+}
+
+impl Meter {
+    pub fn charge(&mut self, units: usize) -> Result<()> {
+        let left = self.left.checked_sub(units);
+        self.left = left.unwrap_or(0);
+        left.map(drop).ok_or_else(|| self.exhausted())
+    }
+
+    pub fn charge_text(&mut self, bytes: usize) -> Result<()> {
+        self.charge(bytes / 10)
+    }
+
+    pub fn check_time(&self) -> Result<()> {
+        if Instant::now() < self.deadline {
+            return Ok(());
+        }
+        let seconds = TOTAL_TIME.as_secs();
+        Err(Error::limit(format!("stopped: the expressions together ran for {seconds} seconds")))
+    }
+
+    #[cold]
+    fn exhausted(&self) -> Error {
+        Error::limit(if self.allowed == EXPRESSION_COST {
+            format!(
+                "stopped: the expression passed its cost limit of {EXPRESSION_COST} steps; \
+                 look for nested loops and for strings or lists that keep growing"
+            )
+        } else {
+            format!("stopped: the expressions together passed the cost limit of {TOTAL_COST} steps")
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cel::Env;
+
+    #[test]
+    fn a_regular_expression_is_stopped_once_the_time_is_up() {
+        let program = Env::standard().compile("'a'.matches('a') || true").unwrap();
+        let mut budget = Budget { time: Duration::ZERO, ..Budget::default() };
+        let error = program.test(&[], &mut budget).unwrap_err();
+        assert_eq!(error.to_string(), "stopped: the expressions together ran for 30 seconds");
+        assert!(error.is_limit() && budget.is_spent());
+    }
+}
