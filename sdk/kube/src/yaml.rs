@@ -25,7 +25,8 @@ use parse::Trailing;
 pub use write::{to_stream, to_string};
 
 const MAX_FILE_MIB: usize = 128;
-const MAX_FILE_BYTES: usize = MAX_FILE_MIB << 20;
+/// The most that a file may hold.
+pub const MAX_FILE_BYTES: usize = MAX_FILE_MIB << 20;
 
 /// Reads the documents of a file, as [`read`] does.
 pub fn read_file(path: &Path) -> Result<Vec<Document>, Diagnostic> {
