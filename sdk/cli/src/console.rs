@@ -1,0 +1,54 @@
+//! Data goes to stdout, and everything else to stderr.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use crossfn_kube::Diagnostic;
+use indicatif::{ProgressBar, ProgressFinish};
+
+use crate::outcome::Failure;
+
+/// Writes data to stdout. A reader that has had enough, such as `head`, is no error.
+pub fn print(text: &str) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            let error = Diagnostic::new(format!("cannot write the output: {error}"));
+            Err(error.with_hint("check where stdout goes").into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes text to stderr as it is.
+pub fn remark(text: impl Display) {
+    // There is nowhere to report that stderr is closed.
+    io::stderr().write_all(text.to_string().as_bytes()).ok();
+}
+
+/// Says something that the user may want to know.
+pub fn note(message: impl Display) {
+    remark(format_args!("note: {message}\n"));
+}
+
+/// Says something that is probably wrong, but does not stop the command.
+pub fn warn(message: impl Display) {
+    remark(format_args!("warning: {message}\n"));
+}
+
+/// Prints an error with its place and hint.
+pub fn error(error: &Diagnostic) {
+    remark(format_args!("error: {error}\n"));
+}
+
+/// Shows a spinner until it is dropped, if stderr is a terminal.
+pub fn progress(message: impl Display) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner()
+        .with_message(message.to_string())
+        .with_finish(ProgressFinish::AndClear);
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
+    spinner
+}
