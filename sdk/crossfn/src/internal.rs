@@ -1,0 +1,44 @@
+//! What the harness needs beyond the public API. No compatibility promise covers it.
+
+use bytes::Bytes;
+use serde::Serialize;
+use serde_json::Value;
+
+pub use crate::wire::pb;
+use crate::{DataError, Verbatim, wire};
+
+/// Encodes an object as a `google.protobuf.Struct`, nulls and all.
+///
+/// An integer past 2^53 is rounded, as it is by Crossplane.
+pub fn to_struct(object: &impl Serialize) -> Result<Bytes, DataError> {
+    let encoded = wire::encode(&Verbatim(object)).or_else(|error| {
+        let mut value = serde_json::to_value(object).map_err(|_| error)?;
+        round(&mut value);
+        wire::encode(&Verbatim(value))
+    });
+    encoded?.into_struct()
+}
+
+fn round(value: &mut Value) {
+    match value {
+        Value::Number(number) => *value = number.as_f64().into(),
+        Value::Array(items) => items.iter_mut().for_each(round),
+        Value::Object(fields) => fields.values_mut().for_each(round),
+        _ => {}
+    }
+}
+
+/// Decodes a `google.protobuf.Struct`.
+pub fn from_struct(bytes: &[u8]) -> Result<Value, DataError> {
+    wire::deserialize_root(bytes)
+}
+
+/// The name under which Crossplane applies an XR's composed resources.
+pub fn field_manager(xr_name: &str, xr_kind: &str, xr_api_version: &str) -> String {
+    crate::resource::field_manager(xr_name, xr_kind, xr_api_version)
+}
+
+/// The keys that a needs condition, of whatever type, names as held.
+pub fn held_keys(condition: &pb::Condition) -> Vec<String> {
+    crate::response::held_keys(condition)
+}

@@ -1,0 +1,159 @@
+//! Status conditions, as read from a resource and as set on the XR.
+
+use serde::Deserialize;
+
+use super::Resource;
+use super::time::Time;
+use crate::DataError;
+use crate::wire::pb;
+
+/// A status condition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Condition {
+    kind: String,
+    status: String,
+    reason: String,
+    message: Option<String>,
+    last_transition_time: Option<String>,
+    observed_generation: Option<i64>,
+    for_claim: bool,
+}
+
+impl Condition {
+    pub(crate) fn new(kind: String, status: Option<bool>, reason: String) -> Self {
+        let status = match status {
+            Some(true) => "True",
+            Some(false) => "False",
+            None => "Unknown",
+        };
+        Self {
+            kind,
+            status: status.into(),
+            reason,
+            message: None,
+            last_transition_time: None,
+            observed_generation: None,
+            for_claim: false,
+        }
+    }
+
+    /// Its `type`, such as `Ready`.
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    /// `True`, `False` or `Unknown`, if its writer kept to the convention.
+    pub fn status(&self) -> &str {
+        &self.status
+    }
+
+    /// The reason, in one word.
+    pub fn reason(&self) -> &str {
+        &self.reason
+    }
+
+    /// The message, or an empty string.
+    pub fn message(&self) -> &str {
+        self.message.as_deref().unwrap_or_default()
+    }
+
+    /// When an observed condition last changed, in RFC 3339.
+    pub fn last_transition_time(&self) -> Option<&str> {
+        self.last_transition_time.as_deref()
+    }
+
+    /// The generation that an observed condition describes.
+    pub fn observed_generation(&self) -> Option<i64> {
+        self.observed_generation
+    }
+
+    /// Adds a message.
+    pub fn with_message(&mut self, message: impl Into<String>) -> &mut Self {
+        self.message = Some(message.into());
+        self
+    }
+
+    /// Shows it on the claim as well as on the XR.
+    pub fn for_claim(&mut self) -> &mut Self {
+        self.for_claim = true;
+        self
+    }
+
+    pub(crate) fn to_wire(&self) -> pb::Condition {
+        let status = match self.status() {
+            "True" => pb::Status::ConditionTrue,
+            "False" => pb::Status::ConditionFalse,
+            _ => pb::Status::ConditionUnknown,
+        };
+        pb::Condition {
+            r#type: self.kind.clone(),
+            status: status.into(),
+            reason: self.reason.clone(),
+            message: self.message.clone(),
+            target: Some(crate::response::target(self.for_claim)),
+        }
+    }
+}
+
+/// A condition as it lies in a resource.
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Stored<'a> {
+    #[serde(rename = "type")]
+    pub kind: Option<&'a str>,
+    pub status: Option<&'a str>,
+    pub reason: Option<&'a str>,
+    pub message: Option<&'a str>,
+    #[serde(borrow)]
+    last_transition_time: Option<Time<'a>>,
+    observed_generation: Option<i64>,
+}
+
+impl Stored<'_> {
+    fn to_condition(&self) -> Condition {
+        Condition {
+            kind: self.kind.unwrap_or_default().into(),
+            status: self.status.unwrap_or_default().into(),
+            reason: self.reason.unwrap_or_default().into(),
+            message: self.message.map(String::from),
+            last_transition_time: self.last_transition_time.map(|time| time.text.into()),
+            observed_generation: self.observed_generation,
+            for_claim: false,
+        }
+    }
+}
+
+impl Resource {
+    /// All of `status.conditions`. One malformed entry makes them all an error, as in Crossplane.
+    pub fn conditions(&self) -> Result<Vec<Condition>, DataError> {
+        Ok(self.stored_conditions()?.iter().map(Stored::to_condition).collect())
+    }
+
+    /// The first condition of this type, unless the conditions are malformed.
+    pub fn condition(&self, kind: &str) -> Option<Condition> {
+        self.stored_condition(kind).as_ref().map(Stored::to_condition)
+    }
+
+    pub(super) fn condition_is_true(&self, kind: &str) -> bool {
+        self.stored_condition(kind).is_some_and(|condition| condition.status == Some("True"))
+    }
+
+    fn stored_condition(&self, kind: &str) -> Option<Stored<'_>> {
+        self.stored_conditions().ok()?.into_iter().find(|condition| condition.kind == Some(kind))
+    }
+
+    pub(super) fn stored_conditions(&self) -> Result<Vec<Stored<'_>>, DataError> {
+        #[derive(Deserialize)]
+        struct Body<'a> {
+            #[serde(borrow)]
+            status: Option<Status<'a>>,
+        }
+        #[derive(Deserialize)]
+        struct Status<'a> {
+            #[serde(borrow)]
+            conditions: Option<Vec<Option<Stored<'a>>>>,
+        }
+        let conditions = self.parse::<Body<'_>>()?.status.and_then(|status| status.conditions);
+        Ok(conditions.unwrap_or_default().into_iter().map(Option::unwrap_or_default).collect())
+    }
+}

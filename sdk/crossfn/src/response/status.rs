@@ -1,0 +1,118 @@
+//! The XR's status.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::wait::Subject;
+use super::{Response, verbatim};
+use crate::wire::{self, Encoded};
+use crate::{DataError, FieldPath, Needs, Result, Segment, ToPath, bail, merge};
+
+impl Response {
+    /// Merges fields into the XR's status. A field that is no longer set is removed from the XR.
+    ///
+    /// Nulls and empty objects are left out, as either can make the cluster refuse the whole
+    /// status. For a value that comes from a composed resource, [`Response::status_from`] is safer.
+    pub fn set_status(&mut self, status: impl Serialize) -> Result {
+        let Some(status) = sendable(wire::encode(&status)).map_err(in_status)? else {
+            return Ok(());
+        };
+        if !status.is_object() {
+            bail!("XR status: not an object");
+        }
+        self.edit_composite(|xr| {
+            merge(xr, json!({"status": status}));
+            Ok(())
+        })
+    }
+
+    /// Copies a field of a composed resource to `field`, a path below the XR's `status`.
+    ///
+    /// While the source is unknown the XR keeps the value that it has. If it has none yet, it
+    /// is not ready.
+    pub fn status_from(
+        &mut self,
+        field: impl ToPath,
+        key: impl AsRef<str>,
+        source: impl ToPath,
+    ) -> Result {
+        self.status_with(field, |needs| Ok(needs.field::<Value>(key, source)?))
+    }
+
+    /// As [`Response::status_from`], for a value that is worked out from several needs.
+    pub fn status_with<T: Serialize>(
+        &mut self,
+        field: impl ToPath,
+        build: impl FnOnce(&Needs<'_>) -> Result<T>,
+    ) -> Result {
+        let status = [Segment::Field("status".into())];
+        let path: FieldPath = status.iter().chain(field.to_path()?.segments()).cloned().collect();
+        let built = self.with_needs(None, build);
+        let value = match built.map_err(|error| error.context(format_args!("cannot set {path}")))? {
+            Ok(value) => sendable(wire::encode(&value))
+                .map_err(|error| error.below(path.segments()).in_place("desired XR"))?,
+            Err(unmet) => {
+                let xr = self.request.observed_composite();
+                let last = xr.map_or(Ok(None), |xr| xr.get(&path))?.and_then(pruned);
+                self.wait(Subject::Other(path.to_string()), last.is_some(), unmet);
+                last
+            }
+        };
+        value.map_or(Ok(()), |value| self.edit_composite(|xr| path.set(xr, value)))
+    }
+
+    /// Sets the whole desired XR, discarding earlier steps' status. Crossplane uses only `status`.
+    pub fn replace_composite(&mut self, xr: impl Serialize) -> Result {
+        let body = wire::encode(&xr).and_then(|xr| match xr {
+            xr if xr.is_verbatim() => xr.into_struct(),
+            xr => verbatim(&pruned(xr.to_json()?).unwrap_or_else(|| json!({}))),
+        });
+        self.composite_mut().resource = Some(body.map_err(|error| error.in_place("desired XR"))?);
+        Ok(())
+    }
+
+    /// Keeps the status as the pipeline last wrote it, below what earlier steps want now.
+    pub(super) fn hold_status(&mut self) -> Result {
+        let Some(xr) = self.request.observed_composite() else { return Ok(()) };
+        let Some(mut held) = pruned(json!({"status": xr.held_status()?})) else { return Ok(()) };
+        self.edit_composite(|xr| {
+            merge(&mut held, xr.take());
+            *xr = held;
+            Ok(())
+        })
+    }
+
+    fn edit_composite(&mut self, edit: impl FnOnce(&mut Value) -> Result<(), DataError>) -> Result {
+        let mut xr = self.desired_composite().map_or_else(|| Ok(json!({})), |xr| xr.parse())?;
+        // An earlier step's null would stop a path from being made.
+        if xr["status"].is_null() {
+            xr["status"] = json!({});
+        }
+        let body = edit(&mut xr).and_then(|()| verbatim(&xr));
+        self.composite_mut().resource = Some(body.map_err(|error| error.in_place("desired XR"))?);
+        Ok(())
+    }
+}
+
+fn in_status(error: DataError) -> DataError {
+    error.below_field("status").in_place("desired XR")
+}
+
+fn sendable(value: Result<Encoded, DataError>) -> Result<Option<Value>, DataError> {
+    let value = value?;
+    Ok(if value.is_verbatim() { Some(value.to_json()?) } else { pruned(value.to_json()?) })
+}
+
+/// The value without nulls and empty objects, unless that leaves nothing.
+fn pruned(value: Value) -> Option<Value> {
+    match value {
+        Value::Null => None,
+        Value::Object(fields) => {
+            let fields =
+                fields.into_iter().filter_map(|(name, value)| Some((name, pruned(value)?)));
+            Some(Value::Object(fields.collect())).filter(|object| *object != json!({}))
+        }
+        Value::Array(items) => Some(items.into_iter().filter_map(pruned).collect()),
+        scalar => Some(scalar),
+    }
+}

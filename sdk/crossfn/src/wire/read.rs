@@ -1,0 +1,223 @@
+//! Views of an encoded `Struct` that decode one level at a time.
+
+use super::{MAX_DEPTH, tag};
+
+/// Why bytes cannot be read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Malformed {
+    Protobuf,
+    Text,
+    TooDeep,
+}
+
+impl std::fmt::Display for Malformed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Protobuf => f.write_str("malformed protobuf"),
+            Self::Text => f.write_str("text that is not UTF-8"),
+            Self::TooDeep => write!(f, "nested more than {MAX_DEPTH} levels deep"),
+        }
+    }
+}
+
+/// A JSON value whose children are still encoded.
+#[derive(Clone, Copy)]
+pub(crate) enum Node<'a> {
+    Null,
+    Bool(bool),
+    Number(f64),
+    String(&'a [u8]),
+    Struct(&'a [u8]),
+    List(&'a [u8]),
+}
+
+impl<'a> Node<'a> {
+    /// Reads a `google.protobuf.Value`. One with no kind is null, as it is to Go.
+    #[inline]
+    pub fn decode(mut bytes: &'a [u8]) -> Result<Self, Malformed> {
+        let mut node = Node::Null;
+        while !bytes.is_empty() {
+            let (key, payload) = field(&mut bytes)?;
+            node = match (u8::try_from(key), node) {
+                // Protobuf would join the parts. No encoder splits them, and half would be wrong.
+                (Ok(tag::STRUCT), Node::Struct(_)) | (Ok(tag::LIST), Node::List(_)) => {
+                    return Err(Malformed::Protobuf);
+                }
+                (Ok(tag::STRING), _) => Node::String(payload),
+                (Ok(tag::STRUCT), _) => Node::Struct(payload),
+                (Ok(tag::LIST), _) => Node::List(payload),
+                (Ok(tag::NULL), _) => Node::Null,
+                (Ok(tag::BOOL), _) => Node::Bool(payload.iter().any(|byte| byte & 0x7f != 0)),
+                (Ok(tag::NUMBER), _) => {
+                    let bits = payload.try_into().map_err(|_| Malformed::Protobuf)?;
+                    Node::Number(f64::from_le_bytes(bits))
+                }
+                _ => node,
+            };
+        }
+        Ok(node)
+    }
+
+    /// What lies below these keys, unless something on the way is absent or unreadable.
+    pub fn at(self, keys: &[&str]) -> Option<Self> {
+        keys.iter().try_fold(self, |node, key| match node {
+            Node::Struct(bytes) => lookup(bytes, key).ok()?,
+            _ => None,
+        })
+    }
+
+    pub fn as_str(self) -> Option<&'a str> {
+        match self {
+            Node::String(bytes) => text(bytes).ok(),
+            _ => None,
+        }
+    }
+}
+
+/// One key of a `Struct` and its encoded `Value`.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry<'a> {
+    pub key: &'a [u8],
+    pub value: &'a [u8],
+    /// The entry as it lies in the `Struct`, ready to be copied into another.
+    pub whole: &'a [u8],
+}
+
+/// The entries of a `Struct` in wire order, repeated keys included.
+pub(crate) struct Entries<'a>(pub &'a [u8]);
+
+impl<'a> Entries<'a> {
+    /// The last entry of each key, sorted by key.
+    pub fn distinct(self) -> Result<Vec<Entry<'a>>, Malformed> {
+        let mut entries = Vec::with_capacity(8);
+        for entry in self {
+            entries.push(entry?);
+        }
+        entries.reverse();
+        entries.sort_by_key(|entry| entry.key);
+        entries.dedup_by_key(|entry| entry.key);
+        Ok(entries)
+    }
+
+    #[inline]
+    fn read(&mut self) -> Result<Option<Entry<'a>>, Malformed> {
+        let start = self.0;
+        let Some(mut body) = next_first_field(&mut self.0)? else { return Ok(None) };
+        let mut entry = Entry { key: &[], value: &[], whole: &start[..start.len() - self.0.len()] };
+        while !body.is_empty() {
+            let (key, payload) = field(&mut body)?;
+            match u8::try_from(key) {
+                Ok(tag::FIRST) => entry.key = payload,
+                Ok(tag::ENTRY_VALUE) => entry.value = payload,
+                _ => {}
+            }
+        }
+        Ok(Some(entry))
+    }
+}
+
+impl<'a> Iterator for Entries<'a> {
+    type Item = Result<Entry<'a>, Malformed>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().inspect_err(|_| self.0 = &[]).transpose()
+    }
+}
+
+/// The items of a `ListValue`.
+pub(crate) struct Items<'a>(pub &'a [u8]);
+
+impl<'a> Iterator for Items<'a> {
+    type Item = Result<Node<'a>, Malformed>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let item = next_first_field(&mut self.0).inspect_err(|_| self.0 = &[]).transpose()?;
+        Some(item.and_then(Node::decode))
+    }
+}
+
+/// The value of one key of a `Struct`.
+pub(crate) fn lookup<'a>(bytes: &'a [u8], key: &str) -> Result<Option<Node<'a>>, Malformed> {
+    let mut found = None;
+    for entry in Entries(bytes) {
+        let entry = entry?;
+        if entry.key == key.as_bytes() {
+            found = Some(entry.value);
+        }
+    }
+    found.map(Node::decode).transpose()
+}
+
+/// Checks all of a `Struct`, so that passing it on cannot spoil a response.
+pub(crate) fn validate(bytes: &[u8]) -> Result<(), Malformed> {
+    validate_node(Node::Struct(bytes), 0)
+}
+
+fn validate_node(node: Node<'_>, depth: usize) -> Result<(), Malformed> {
+    let validate_text =
+        |bytes: &[u8]| if bytes.is_ascii() { Ok(()) } else { text(bytes).map(drop) };
+    match node {
+        Node::String(bytes) => validate_text(bytes),
+        Node::Struct(_) | Node::List(_) if depth == MAX_DEPTH => Err(Malformed::TooDeep),
+        Node::Struct(bytes) => Entries(bytes).try_for_each(|entry| {
+            let entry = entry?;
+            validate_text(entry.key)?;
+            validate_node(Node::decode(entry.value)?, depth + 1)
+        }),
+        Node::List(bytes) => Items(bytes).try_for_each(|item| validate_node(item?, depth + 1)),
+        Node::Null | Node::Bool(_) | Node::Number(_) => Ok(()),
+    }
+}
+
+#[inline]
+pub(super) fn text(bytes: &[u8]) -> Result<&str, Malformed> {
+    str::from_utf8(bytes).map_err(|_| Malformed::Text)
+}
+
+/// The next payload of field 1, past any unknown fields.
+#[inline]
+fn next_first_field<'a>(bytes: &mut &'a [u8]) -> Result<Option<&'a [u8]>, Malformed> {
+    while !bytes.is_empty() {
+        let (key, payload) = field(bytes)?;
+        if key == u64::from(tag::FIRST) {
+            return Ok(Some(payload));
+        }
+    }
+    Ok(None)
+}
+
+/// Takes one field off the front: its number and wire type, and its payload.
+#[inline(always)]
+fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u64, &'a [u8]), Malformed> {
+    let key = varint(bytes)?;
+    let length = match key & 7 {
+        _ if key < 8 => return Err(Malformed::Protobuf),
+        2 => usize::try_from(varint(bytes)?).map_err(|_| Malformed::Protobuf)?,
+        0 => {
+            let mut rest = *bytes;
+            varint(&mut rest)?;
+            bytes.len() - rest.len()
+        }
+        1 => 8,
+        5 => 4,
+        _ => return Err(Malformed::Protobuf),
+    };
+    Ok((key, bytes.split_off(..length).ok_or(Malformed::Protobuf)?))
+}
+
+#[inline(always)]
+fn varint(bytes: &mut &[u8]) -> Result<u64, Malformed> {
+    match **bytes {
+        [low @ ..0x80, ref rest @ ..] => {
+            *bytes = rest;
+            Ok(low.into())
+        }
+        [low, high @ ..0x80, ref rest @ ..] => {
+            *bytes = rest;
+            Ok(u64::from(low & 0x7f) | u64::from(high) << 7)
+        }
+        _ => prost::encoding::decode_varint(bytes).map_err(|_| Malformed::Protobuf),
+    }
+}

@@ -1,0 +1,1 @@
+//! The codec against prost-types and serde_json.

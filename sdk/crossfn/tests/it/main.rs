@@ -1,0 +1,4 @@
+//! The SDK, tested from outside.
+#![allow(clippy::unwrap_used)]
+
+mod generated;
