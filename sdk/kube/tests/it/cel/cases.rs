@@ -2,6 +2,8 @@
 //! the compiler or by `=> fails: TEXT` for one from evaluation.
 
 use crossfn_kube::cel::{Budget, Env};
+use crossfn_test_support::{ApiServer, tools};
+use serde_json::{Map, Value, json};
 
 const STANDARD: &str = include_str!("standard.txt");
 const KUBERNETES: &str = include_str!("kubernetes.txt");
@@ -59,4 +61,65 @@ cel.bind(a, true, a) => refused: undeclared reference
 1 < 1.5 => refused: no matching overload
 [1, 'a'].size() == 2";
     check(&Env::standard(), table);
+}
+
+#[test]
+fn an_api_server_gives_the_same_outcomes() {
+    let Some(tools) = tools() else { return };
+    let server = ApiServer::start(&tools);
+    let cases: Vec<_> = cases(STANDARD).chain(cases(KUBERNETES)).collect();
+
+    // Each expression is the rule of a field of its own, so that an error's path names it.
+    let mut fields: Map<_, _> = (0..cases.len())
+        .map(|index| {
+            let rules = json!([{"rule": cases[index].0, "message": "is false"}]);
+            (format!("case{index}x"), json!({"type": "integer", "x-kubernetes-validations": rules}))
+        })
+        .collect();
+    let crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    let (_, refusals) = server.create(crds, &crd(&fields));
+    fields.retain(|field, _| cause(&refusals, field).is_none());
+    server.install_crds(&[crd(&fields)]);
+
+    let mut object = json!({"apiVersion": "example.org/v1", "kind": "Case", "metadata": {"name": "a"}});
+    fields.keys().for_each(|field| object[field] = json!(1));
+    let (_, failures) = server.create("/apis/example.org/v1/cases", &object);
+
+    let mut wrong = Vec::new();
+    for (index, (expression, expected, _)) in cases.iter().enumerate() {
+        let field = format!("case{index}x");
+        let found = match (cause(&refusals, &field), cause(&failures, &field)) {
+            (Some(message), _) => format!("refused: {message}"),
+            (_, Some(message)) if message.ends_with("\": is false") => "false".to_owned(),
+            (_, Some(message)) => format!("fails: {message}"),
+            (None, None) => "true".to_owned(),
+        };
+        if !found.starts_with(expected) {
+            wrong.push(format!("{expression}\n    {found}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+fn crd(fields: &Map<String, Value>) -> Value {
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": "cases.example.org"},
+        "spec": {
+            "group": "example.org",
+            "scope": "Cluster",
+            "names": {"kind": "Case", "plural": "cases"},
+            "versions": [{
+                "name": "v1", "served": true, "storage": true,
+                "schema": {"openAPIV3Schema": {"type": "object", "properties": fields}},
+            }],
+        },
+    })
+}
+
+/// What a Status says about a field.
+fn cause<'a>(status: &'a Value, field: &str) -> Option<&'a str> {
+    let mut causes = status["details"]["causes"].as_array().unwrap().iter();
+    causes.find(|cause| cause["field"].as_str().unwrap().contains(field))?["message"].as_str()
 }
