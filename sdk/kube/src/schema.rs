@@ -1,7 +1,7 @@
 //! Structural schemas, applied to objects as the API server applies them.
 
 mod defaults;
-mod formats;
+pub(crate) mod formats;
 mod kind;
 mod metadata;
 pub mod names;

@@ -248,7 +248,7 @@ fn find<'a>(target: &'a Value, key: &Value) -> Result<Option<&'a Value>> {
 
 fn absent(target: &Value, key: &Value) -> Error {
     let name = match (key.as_str(), key.as_whole()) {
-        (Some(text), _) => text.chars().take(100).collect(),
+        (Some(text), _) if text.len() <= 512 => text.to_owned(),
         (_, Some(number)) => number.to_string(),
         _ => format!("a {}", key.type_name()),
     };

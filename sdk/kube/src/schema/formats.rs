@@ -16,7 +16,7 @@ macro_rules! matches_regex {
 }
 
 /// Whether `text` has the format. A format that the API server does not know accepts anything.
-pub(super) fn accepts(format: &str, text: &str) -> bool {
+pub(crate) fn accepts(format: &str, text: &str) -> bool {
     match format.replace('-', "").as_str() {
         "bsonobjectid" => text.len() == 24 && is_hex(text),
         "byte" => is_base64(text),

@@ -1,6 +1,5 @@
 //! Named formats, as in `format.dns1123Label().validate(name)`.
 
-use super::url::Url;
 use super::{Call, Extension, Library};
 use crate::cel::Type::String as Text;
 use crate::cel::{Result, Type, Value};
@@ -32,11 +31,15 @@ const FORMATS: [(&str, Check, &str); 13] = [
     ("format.dns1123SubdomainPrefix", |text| is_dns_subdomain(&completed(text)), SUBDOMAIN),
     ("format.labelValue", is_label_value, VALUE),
     ("format.qualifiedName", is_qualified_name, "must be a name such as app or example.org/app"),
-    ("format.uri", |text| Url::parse(text).is_some(), "must be an absolute URL or path"),
+    ("format.uri", |text| accepts("uri", text), "must be an absolute URL or path"),
     ("format.uuid", |text| accepts("uuid", text), "must be a UUID"),
     ("format.byte", |text| accepts("byte", text), "must be base64"),
     ("format.date", |text| accepts("date", text), "must be a date such as 2025-03-01"),
-    ("format.datetime", |text| accepts("datetime", text), "must be a time such as 2025-03-01T10:00:00Z"),
+    (
+        "format.datetime",
+        |text| accepts("datetime", text),
+        "must be a time such as 2025-03-01T10:00:00Z",
+    ),
 ];
 
 pub(super) fn add_to(library: &mut Library) {

@@ -65,10 +65,12 @@ fn apply(verb: char, precision: usize, value: &Value, meter: &mut Meter) -> Resu
         ('x' | 'X', _, Some(number)) => Some(format!("{sign}{number:x}")),
         ('x' | 'X', Value::String(text), _) => Some(hex(text.as_bytes())),
         ('x' | 'X', Value::Bytes(bytes), _) => Some(hex(bytes)),
-        ('f', Value::Double(number), _) => {
-            Some(grouped(&go_float(&format!("%.{precision}f"), *number)))
+        ('f' | 'e', Value::Double(number), _) if !number.is_finite() => {
+            Some(number.to_string().replace("inf", "∞"))
         }
-        ('e', Value::Double(number), _) => Some(go_float(&format!("%.{precision}e"), *number)),
+        ('f', Value::Double(number), _) => Some(grouped(&format!("{number:.precision$}"))),
+        // Kubernetes takes the precision of this verb as a width.
+        ('e', Value::Double(number), _) => Some(format!("{:>precision$}", scientific(*number))),
         _ => None,
     };
     let text =
@@ -88,6 +90,14 @@ fn grouped(number: &str) -> String {
         text.push(character);
     }
     text
+}
+
+/// A number in the form `1.250000×10⁻⁰³`.
+fn scientific(number: f64) -> String {
+    let plain = go_float("%e", number);
+    let (mantissa, exponent) = plain.split_once('e').unwrap_or((&plain, ""));
+    let raised = exponent.chars().filter_map(|c| "⁻⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth("-0123456789".find(c)?));
+    format!("{mantissa}×10{}", raised.collect::<String>())
 }
 
 /// A value as it appears inside a list or a map.

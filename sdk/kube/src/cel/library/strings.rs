@@ -20,8 +20,8 @@ pub(super) fn add_to(library: &mut Library) {
 
     // The last parameter of each of these may be left out.
     let functions: [(_, &[Type], _, super::Run); 6] = [
-        ("indexOf", &[Text, Text, Int], Int, index_of),
-        ("lastIndexOf", &[Text, Text, Int], Int, last_index_of),
+        ("indexOf", &[Text, Text, Int], Int, search),
+        ("lastIndexOf", &[Text, Text, Int], Int, search),
         ("substring", &[Text, Int, Int], Text, substring),
         ("replace", &[Text, Text, Text, Int], Text, replace),
         ("split", &[Text, Text, Int], Type::list(Text), split),
@@ -50,17 +50,20 @@ fn char_at(call: &mut Call<'_>) -> Result<Value> {
     Ok(text[start..].chars().take(1).collect::<String>().into())
 }
 
-fn index_of(call: &mut Call<'_>) -> Result<Value> {
+fn search(call: &mut Call<'_>) -> Result<Value> {
     let (text, wanted) = (call.text(0)?, call.text(1)?);
-    let start = offset(call, text, 2)?.unwrap_or(0);
-    Ok(found_at(text[start..].find(wanted).map(|at| text[..start + at].chars().count())))
-}
-
-fn last_index_of(call: &mut Call<'_>) -> Result<Value> {
-    let (text, wanted) = (call.text(0)?, call.text(1)?);
-    let last_start = offset(call, text, 2)?.unwrap_or(text.len());
-    let end = text.floor_char_boundary(last_start + wanted.len());
-    Ok(found_at(text[..end].rfind(wanted).map(|at| text[..at].chars().count())))
+    let index = call.int_or(2, 0)?;
+    if index > text.chars().count() as i64 {
+        return Ok(Value::Int(if wanted.is_empty() { index } else { -1 }));
+    }
+    let from = offset(call, text, 2)?;
+    let found = if call.name == "indexOf" {
+        let start = from.unwrap_or(0);
+        text[start..].find(wanted).map(|at| start + at)
+    } else {
+        text[..text.floor_char_boundary(from.unwrap_or(text.len()) + wanted.len())].rfind(wanted)
+    };
+    Ok(found_at(found.map(|at| text[..at].chars().count())))
 }
 
 fn substring(call: &mut Call<'_>) -> Result<Value> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Call, Extension, Library};
 use crate::cel::Type::{Bool, String as Text};
 use crate::cel::{Result, Type, Value};
+use crate::schema::formats;
 
 pub(super) const NAME: &str = "kubernetes.URL";
 const URL: Type = Type::Named(NAME);
@@ -46,27 +47,18 @@ fn url<'a>(call: &mut Call<'a>) -> Result<&'a Url> {
 }
 
 impl Url {
-    pub(super) fn parse(text: &str) -> Option<Self> {
-        if text.contains(|c: char| c.is_ascii_control()) {
-            return None;
-        }
+    fn parse(text: &str) -> Option<Self> {
         let (rest, fragment) = text.split_once('#').unwrap_or((text, ""));
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-        let (scheme, rest) = match rest.split_once(':') {
-            Some((scheme, rest)) if is_scheme(scheme) => (scheme, rest),
-            _ if rest.starts_with('/') || text == "*" => ("", rest),
-            _ => return None,
-        };
+        let (scheme, rest) =
+            rest.split_once(':').filter(|_| !rest.starts_with('/')).unwrap_or(("", rest));
         let (authority, path) = match rest.strip_prefix("//") {
             Some(rest) => rest.split_at(rest.find('/').unwrap_or(rest.len())),
             None if rest.starts_with('/') || scheme.is_empty() => ("", rest),
             None => ("", ""),
         };
         let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-        let is_valid = is_host(host)
-            && user.bytes().all(|byte| is_plain(byte, b"!$&'()*+,;=:%@"))
-            && [user, path].into_iter().all(|part| unescape(part).is_some());
-        is_valid.then(|| Self {
+        formats::accepts("uri", text).then(|| Self {
             scheme: scheme.to_ascii_lowercase(),
             user: user.to_owned(),
             host: host.to_owned(),
@@ -110,22 +102,6 @@ impl Url {
 
 fn is_plain(byte: u8, also: &[u8]) -> bool {
     byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) || also.contains(&byte)
-}
-
-fn is_scheme(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))
-}
-
-fn is_host(host: &str) -> bool {
-    let (name, port) = split_port(host);
-    let is_bracketed = name.starts_with('[');
-    let is_allowed = |byte: u8| {
-        !byte.is_ascii() || is_plain(byte, b"!$&'()*+,;=:[]<>\"") || is_bracketed && byte == b'%'
-    };
-    port.bytes().all(|byte| byte.is_ascii_digit())
-        && (!is_bracketed || name.ends_with(']'))
-        && name.bytes().all(is_allowed)
 }
 
 fn split_port(host: &str) -> (&str, &str) {

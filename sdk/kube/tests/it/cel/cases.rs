@@ -81,7 +81,8 @@ fn an_api_server_gives_the_same_outcomes() {
     fields.retain(|field, _| cause(&refusals, field).is_none());
     server.install_crds(&[crd(&fields)]);
 
-    let mut object = json!({"apiVersion": "example.org/v1", "kind": "Case", "metadata": {"name": "a"}});
+    let mut object =
+        json!({"apiVersion": "example.org/v1", "kind": "Case", "metadata": {"name": "a"}});
     fields.keys().for_each(|field| object[field] = json!(1));
     let (_, failures) = server.create("/apis/example.org/v1/cases", &object);
 
