@@ -17,10 +17,25 @@ pub fn encode_request(request: &Value) -> Vec<u8> {
 
 /// The protobuf JSON of a `RunFunctionResponse`, with whole numbers as integers.
 pub fn decode_response(response: &[u8]) -> Value {
-    let message = DynamicMessage::decode(descriptor("RunFunctionResponse"), response).unwrap();
-    let mut response = serde_json::to_value(message).unwrap();
-    normalize_numbers(&mut response);
-    response
+    decode("RunFunctionResponse", response)
+}
+
+/// The wire form of a `RunFunctionResponse` given as protobuf JSON.
+pub fn encode_response(response: &Value) -> Vec<u8> {
+    let message = DynamicMessage::deserialize(descriptor("RunFunctionResponse"), response);
+    message.unwrap().encode_to_vec()
+}
+
+/// The protobuf JSON of a `RunFunctionRequest`, with whole numbers as integers.
+pub fn decode_request(request: &[u8]) -> Value {
+    decode("RunFunctionRequest", request)
+}
+
+fn decode(message: &str, bytes: &[u8]) -> Value {
+    let message = DynamicMessage::decode(descriptor(message), bytes).unwrap();
+    let mut json = serde_json::to_value(message).unwrap();
+    normalize_numbers(&mut json);
+    json
 }
 
 /// The message of a response's fatal result, if it has one.

@@ -2,8 +2,12 @@
 #![allow(clippy::unwrap_used, reason = "a broken fixture should fail the test that uses it")]
 
 mod apiserver;
+mod binary;
 pub mod calls;
+mod podman;
 mod tier;
 
 pub use apiserver::ApiServer;
+pub use binary::binary;
+pub use podman::Podman;
 pub use tier::{Tools, checkout, in_own_network, json_lines, shared, tools};

@@ -1,0 +1,4 @@
+//! Tests of the built `crossfn` command.
+#![allow(clippy::unwrap_used, reason = "a broken fixture should fail the test that uses it")]
+
+mod support;
