@@ -1,7 +1,10 @@
 //! The `crossfn` command.
 
 mod console;
+mod flags;
+mod interrupt;
 mod outcome;
+mod render;
 
 use std::process::ExitCode;
 
@@ -13,13 +16,51 @@ use clap::{Parser, Subcommand};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    /// A flag of `crossplane`, which does nothing here.
+    #[arg(long, global = true, hide = true)]
+    verbose: bool,
+
+    /// A flag of `crossplane`, which does nothing here.
+    #[arg(long, global = true, hide = true)]
+    config: Option<String>,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Reconcile an XR once, and print what Crossplane would apply.
+    Render(render::Args),
+    /// Work with Operations.
+    #[command(subcommand)]
+    Operation(OperationCommand),
+    #[command(subcommand, hide = true)]
+    Composition(CompositionCommand),
+}
+
+#[derive(Subcommand)]
+enum OperationCommand {
+    /// Run an Operation once, and print what Crossplane would apply.
+    Render(render::operation::Args),
+}
+
+#[derive(Subcommand)]
+enum CompositionCommand {
+    /// The same as `crossfn render`.
+    Render(render::Args),
 }
 
 fn main() -> ExitCode {
-    outcome::report(match Cli::parse().command {
+    let cli = Cli::parse();
+    if cli.verbose {
+        console::note("--verbose does nothing: `render --explain` shows each step");
+    }
+    if cli.config.is_some() {
+        console::note("--config does nothing: crossfn has no configuration file");
+    }
+    outcome::report(match cli.command {
+        Command::Render(args) | Command::Composition(CompositionCommand::Render(args)) => {
+            render::run(args)
+        }
+        Command::Operation(OperationCommand::Render(args)) => render::operation::run(args),
     })
 }

@@ -33,18 +33,19 @@ impl From<Diagnostic> for Failure {
     }
 }
 
+impl Failure {
+    /// Prints the error to stderr.
+    pub fn print(&self) {
+        let (Self::Error(error) | Self::Usage(error)) = self;
+        console::error(error);
+    }
+}
+
 /// Prints the error, if there is one, and gives the exit status.
 pub fn report(outcome: Outcome) -> ExitCode {
-    match outcome {
+    match outcome.inspect_err(Failure::print) {
         Ok(Verdict::Success) => ExitCode::SUCCESS,
-        Ok(Verdict::Findings) => ExitCode::FAILURE,
-        Err(Failure::Error(error)) => {
-            console::error(&error);
-            ExitCode::FAILURE
-        }
-        Err(Failure::Usage(error)) => {
-            console::error(&error);
-            ExitCode::from(2)
-        }
+        Ok(Verdict::Findings) | Err(Failure::Error(_)) => ExitCode::FAILURE,
+        Err(Failure::Usage(_)) => ExitCode::from(2),
     }
 }

@@ -22,8 +22,9 @@ impl Podman {
     pub fn start() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().display();
-        let storage =
-            format!("[storage]\ndriver='overlay'\ngraphroot='{root}/graph'\nrunroot='{root}/run'\n");
+        let storage = format!(
+            "[storage]\ndriver='overlay'\ngraphroot='{root}/graph'\nrunroot='{root}/run'\n"
+        );
         let containers = format!(
             "[containers]\nnetns='slirp4netns'\n\
              default_ulimits=['nofile=4096:4096','nproc=4096:4096']\n\
@@ -43,8 +44,13 @@ impl Podman {
         let mut podman = Self { service, folder };
         let deadline = Instant::now() + Duration::from_secs(120);
         while UnixStream::connect(podman.socket()).is_err() {
-            let is_starting = podman.service.try_wait().unwrap().is_none() && Instant::now() < deadline;
-            assert!(is_starting, "{}", fs::read_to_string(podman.folder.path().join("service.log")).unwrap());
+            let is_starting =
+                podman.service.try_wait().unwrap().is_none() && Instant::now() < deadline;
+            assert!(
+                is_starting,
+                "{}",
+                fs::read_to_string(podman.folder.path().join("service.log")).unwrap()
+            );
             std::thread::sleep(Duration::from_millis(20));
         }
         podman
@@ -63,17 +69,25 @@ impl Podman {
     /// Runs `podman`, which must succeed, and returns its trimmed stdout.
     pub fn run(&self, args: &[&str]) -> String {
         let output = self.command().args(args).output().unwrap();
-        assert!(output.status.success(), "podman {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "podman {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap().trim().into()
     }
 
     /// Makes an image of a dynamically linked program and the libraries that it needs.
     pub fn import(&self, program: &Path, image: &str) {
-        let linked = String::from_utf8(Command::new("ldd").arg(program).output().unwrap().stdout).unwrap();
+        let linked =
+            String::from_utf8(Command::new("ldd").arg(program).output().unwrap().stdout).unwrap();
         let libraries = linked.split_whitespace().filter(|word| word.starts_with('/'));
         let archive = self.folder.path().join("root.tar");
         let mut tar = Command::new("tar");
-        tar.args(["--create", "--dereference", "--file"]).arg(&archive).arg(program).args(libraries);
+        tar.args(["--create", "--dereference", "--file"])
+            .arg(&archive)
+            .arg(program)
+            .args(libraries);
         assert!(tar.output().unwrap().status.success());
         let entrypoint = format!("ENTRYPOINT {:?}", [program]);
         self.run(&["import", "--change", &entrypoint, archive.to_str().unwrap(), image]);

@@ -1,0 +1,166 @@
+//! What rendering an XR and rendering an Operation share.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crossfn_harness::internal::engine::Step;
+use crossfn_harness::internal::functions::{Functions, Pool};
+use crossfn_harness::internal::render::{Include, SchemaFiles, Surroundings};
+use crossfn_kube::{Diagnostic, yaml};
+use serde_json::{Value, json};
+
+use crate::console;
+use crate::flags::{self, FunctionFlags, InputFlags};
+use crate::outcome::Failure;
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// A folder of OpenAPI v3 documents (*.json) whose schemas functions can require.
+    #[arg(short = 's', long, value_name = "FOLDER")]
+    required_schemas: Option<PathBuf>,
+
+    /// How long all calls of functions may take together.
+    #[arg(long, default_value = "1m", value_name = "DURATION", value_parser = flags::duration)]
+    timeout: Duration,
+
+    #[command(flatten)]
+    inputs: InputFlags,
+
+    #[command(flatten)]
+    functions: FunctionFlags,
+
+    #[command(flatten)]
+    output: Output,
+
+    #[command(flatten)]
+    ignored: Ignored,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+struct Output {
+    /// Print every event, the functions' results among them.
+    #[arg(short = 'r', long)]
+    include_function_results: bool,
+
+    /// Print the context that the last step returned.
+    #[arg(short = 'c', long)]
+    include_context: bool,
+
+    /// Say on stderr how long each step took and what it changed.
+    #[arg(long)]
+    explain: bool,
+
+    /// A YAML stream, or one JSON `List`.
+    #[arg(long, value_enum, default_value_t = Format::Yaml)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Yaml,
+    Json,
+}
+
+/// The flags of `crossplane render` that choose its engine or concern its projects.
+#[derive(clap::Args)]
+struct Ignored {
+    #[arg(long, hide = true, conflicts_with_all = ["crossplane_image", "crossplane_binary"])]
+    crossplane_version: Option<String>,
+    #[arg(long, hide = true, conflicts_with = "crossplane_binary")]
+    crossplane_image: Option<String>,
+    #[arg(long, hide = true, conflicts_with = "crossplane_docker_network")]
+    crossplane_binary: Option<String>,
+    #[arg(long, hide = true)]
+    crossplane_docker_network: Option<String>,
+    #[arg(short = 'f', long, hide = true)]
+    project_file: Option<String>,
+    #[arg(long, hide = true)]
+    cache_dir: Option<String>,
+    #[arg(long, hide = true)]
+    max_concurrency: Option<u32>,
+}
+
+impl Common {
+    pub fn note_ignored_flags(&self) {
+        let ignored = &self.ignored;
+        let (engine, projects) = ("crossfn has its own engine", "crossfn does not build projects");
+        for (given, flag, why) in [
+            (ignored.crossplane_version.is_some(), "--crossplane-version", engine),
+            (ignored.crossplane_image.is_some(), "--crossplane-image", engine),
+            (ignored.crossplane_binary.is_some(), "--crossplane-binary", engine),
+            (ignored.crossplane_docker_network.is_some(), "--crossplane-docker-network", engine),
+            (ignored.project_file.is_some(), "--project-file", projects),
+            (ignored.cache_dir.is_some(), "--cache-dir", projects),
+            (ignored.max_concurrency.is_some(), "--max-concurrency", projects),
+        ] {
+            if given {
+                console::note(format_args!("{flag} does nothing: {why}"));
+            }
+        }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.inputs.paths().chain(self.required_schemas.clone())
+    }
+
+    pub fn surroundings(&self) -> Result<Surroundings, Diagnostic> {
+        let schemas = self.required_schemas.as_deref().map(SchemaFiles::load).transpose()?;
+        Ok(Surroundings {
+            objects: self.inputs.objects()?,
+            schemas: schemas.unwrap_or_default(),
+            context: self.inputs.context()?,
+            timeout: self.timeout,
+        })
+    }
+
+    pub fn functions(
+        &self,
+        pool: &Pool,
+        file: Option<&Path>,
+        near: &Path,
+        steps: &[&Step],
+    ) -> Result<Functions, Failure> {
+        let functions = Functions::new(pool, self.functions.setup(file, near)?)?;
+        let used: BTreeSet<_> = steps.iter().map(|step| step.function.as_str()).collect();
+        functions.notes(&Vec::from_iter(used)).iter().for_each(console::note);
+        Ok(functions)
+    }
+
+    pub fn include(&self, full_xr: bool) -> Include {
+        let Output { include_function_results: results, include_context: context, .. } =
+            self.output;
+        Include { results, full_xr, context }
+    }
+
+    /// Says on stderr what there is to say about a render, whether or not it failed.
+    pub fn comment(&self, explanation: impl FnOnce() -> String, warnings: &[String]) {
+        if self.output.explain {
+            console::remark(explanation());
+        }
+        warnings.iter().for_each(console::warn);
+    }
+
+    pub fn print(&self, documents: &[Value]) -> Result<(), Failure> {
+        console::print(&match self.output.format {
+            Format::Yaml => yaml::to_stream(documents),
+            Format::Json => {
+                format!("{:#}\n", json!({"apiVersion": "v1", "kind": "List", "items": documents}))
+            }
+        })
+    }
+}
+
+/// Makes a missing file among the main arguments a usage error, as `crossplane render` does.
+pub fn require_files<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<(), Failure> {
+    paths.into_iter().try_for_each(|path| match path.metadata() {
+        Ok(metadata) if metadata.is_dir() => Err(Failure::Usage(
+            Diagnostic::new("this is a folder")
+                .in_file(path.display())
+                .with_hint("name a file in it"),
+        )),
+        Ok(_) => Ok(()),
+        Err(error) => Err(Failure::Usage(Diagnostic::io("read", path, &error))),
+    })
+}

@@ -1,0 +1,280 @@
+//! Runs the steps of a pipeline, each until its requirements settle.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use crossfn::internal::pb;
+use crossfn_kube::Diagnostic;
+use prost::Message;
+use serde_json::{Map, Value};
+use sha2::{Digest, Sha256};
+
+use super::conditions::Condition;
+use super::store::secret_data;
+use super::{Step, Store, encode, hex, requirements};
+use crate::functions::Functions;
+use crate::object::ObjectId;
+
+/// How often Crossplane calls a step before it gives up on its requirements.
+const MOST_CALLS: usize = 6;
+
+const CAPABILITIES: [pb::Capability; 5] = [
+    pb::Capability::Capabilities,
+    pb::Capability::RequiredResources,
+    pb::Capability::Credentials,
+    pb::Capability::Conditions,
+    pb::Capability::RequiredSchemas,
+];
+
+/// A Kubernetes event that the reconcile records.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    /// Whether it is a `Warning` and not `Normal`.
+    pub warning: bool,
+    /// One word for what happened.
+    pub reason: String,
+    /// What happened.
+    pub message: String,
+    /// The step whose result this is, if it is one.
+    pub step: Option<String>,
+    /// Whether the claim gets it too.
+    pub to_claim: bool,
+}
+
+impl Event {
+    pub(super) fn normal(reason: &str, message: impl Into<String>) -> Self {
+        let (reason, message) = (reason.into(), message.into());
+        Self { warning: false, reason, message, step: None, to_claim: false }
+    }
+
+    pub(super) fn warning(reason: &str, message: impl Into<String>) -> Self {
+        Self { warning: true, ..Self::normal(reason, message) }
+    }
+}
+
+/// Why a reconcile applied nothing.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// The cause.
+    pub error: Diagnostic,
+    /// Whether a function said so, with a fatal result.
+    pub fatal_result: bool,
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Self {
+        Self { error, fatal_result: false }
+    }
+}
+
+/// One call of a function.
+#[derive(Clone, Copy, Debug)]
+pub struct Call {
+    /// How long it took.
+    pub elapsed: Duration,
+    /// The size of the request.
+    pub request_bytes: usize,
+    /// The size of the response.
+    pub response_bytes: usize,
+}
+
+/// What one step was asked and what it last answered.
+#[derive(Clone, Default)]
+pub struct StepTrace {
+    /// The step's name.
+    pub step: String,
+    /// Its function's name.
+    pub function: String,
+    /// Each call that was answered.
+    pub calls: Vec<Call>,
+    /// Whether it gave a last response, which the fields from `desired` on come from.
+    pub finished: bool,
+    /// The objects that its selectors found.
+    pub found: Vec<ObjectId>,
+    /// Its selectors that found nothing, by the requirement's name.
+    pub unmatched: BTreeMap<String, pb::ResourceSelector>,
+    /// The desired state that it returned.
+    pub desired: Option<pb::State>,
+    /// The context that it returned.
+    pub context: Option<Bytes>,
+    /// The conditions that it returned.
+    pub conditions: Vec<Condition>,
+    /// The types of those conditions that are for the claim too.
+    pub claim_conditions: Vec<String>,
+    /// Its output, which only an Operation keeps.
+    pub output: Option<Bytes>,
+    /// When it wants to be called again.
+    pub ttl: Option<Duration>,
+}
+
+/// A pipeline and what it runs against.
+pub struct Pipeline<'a> {
+    /// The steps.
+    pub steps: &'a [Step],
+    /// Their functions.
+    pub functions: &'a Functions,
+    /// Where credentials and requirements are looked up.
+    pub store: &'a dyn Store,
+    /// The context of the first step.
+    pub context: &'a Map<String, Value>,
+    /// How long all calls may take together.
+    pub timeout: Duration,
+}
+
+impl Pipeline<'_> {
+    /// Runs every step. The last of `traces` then holds the desired state.
+    pub(super) fn run(
+        &self,
+        observed: Option<&pb::State>,
+        traces: &mut Vec<StepTrace>,
+        events: &mut Vec<Event>,
+    ) -> Result<(), Failure> {
+        let mut desired = Some(pb::State::default());
+        let mut context = Some(encode(&self.context.clone().into())?);
+        let mut time_left = self.timeout;
+        let earlier_events = events.len();
+        for step in self.steps {
+            let request = pb::RunFunctionRequest {
+                observed: observed.cloned(),
+                desired,
+                context,
+                ..Default::default()
+            };
+            let (name, function) = (step.name.clone(), step.function.clone());
+            let mut trace = StepTrace { step: name, function, ..Default::default() };
+            let response = self.run_step(step, request, &mut time_left, &mut trace);
+            let results = response.map(|response| trace.finish(response));
+            (desired, context) = (trace.desired.clone(), trace.context.clone());
+            traces.push(trace);
+            let results = results.map_err(|error| {
+                events.truncate(earlier_events);
+                error.context(format_args!("cannot run pipeline step {:?}", step.name))
+            })?;
+            for result in results {
+                events.push(self.to_event(step, result)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn run_step(
+        &self,
+        step: &Step,
+        mut first: pb::RunFunctionRequest,
+        time_left: &mut Duration,
+        trace: &mut StepTrace,
+    ) -> Result<pb::RunFunctionResponse, Diagnostic> {
+        first.input = step.input.as_ref().map(encode).transpose()?;
+        for (name, secret) in &step.credentials {
+            first.credentials.insert(name.clone(), self.credentials(name, secret)?);
+        }
+        requirements::answer(&step.bootstrap, self.store, &mut first, trace)?;
+        let tag = hex(&Sha256::digest(first.encode_to_vec()));
+        first.meta =
+            Some(pb::RequestMeta { tag, capabilities: CAPABILITIES.map(i32::from).into() });
+
+        let function = self.functions.start(&step.function)?;
+        let mut request = first.clone();
+        let mut asked = None;
+        loop {
+            let (encoded, started) = (Bytes::from(request.encode_to_vec()), Instant::now());
+            let request_bytes = encoded.len();
+            let answer = function.call(encoded, *time_left)?;
+            let elapsed = started.elapsed();
+            *time_left = time_left.saturating_sub(elapsed);
+            trace.calls.push(Call { elapsed, request_bytes, response_bytes: answer.len() });
+
+            let response = pb::RunFunctionResponse::decode(answer).map_err(|error| {
+                Diagnostic::new(format!("cannot decode the response: {error}"))
+                    .with_hint("check that the server is a composition function")
+            })?;
+            let fatal = response.results.iter().any(|r| r.severity() == pb::Severity::Fatal);
+            if fatal || response.requirements == asked {
+                return Ok(response);
+            }
+            if trace.calls.len() == MOST_CALLS {
+                return Err(unsettled(asked.as_ref(), response.requirements.as_ref()));
+            }
+            asked = response.requirements;
+            request = pb::RunFunctionRequest { context: response.context, ..first.clone() };
+            if let Some(asked) = &asked {
+                requirements::answer(asked, self.store, &mut request, trace)?;
+            }
+        }
+    }
+
+    fn credentials(&self, name: &str, id: &ObjectId) -> Result<pb::Credentials, Diagnostic> {
+        let secret = self.store.get(id).ok_or_else(|| {
+            Diagnostic::new(format!("cannot get credential {name:?}: {id} does not exist"))
+                .with_hint("pass that Secret with --function-credentials")
+        })?;
+        let data = pb::CredentialData { data: secret_data(&secret)? };
+        Ok(pb::Credentials { source: Some(pb::credentials::Source::CredentialData(data)) })
+    }
+
+    fn to_event(&self, step: &Step, result: pb::Result) -> Result<Event, Failure> {
+        let (name, text) = (&step.name, &result.message);
+        let message = match result.severity() {
+            pb::Severity::Fatal => {
+                let message = format!("pipeline step {name:?} returned a fatal result: {text}");
+                let hint = self.functions.version_note(&step.function).unwrap_or_else(|| {
+                    "`crossfn render --explain` shows what the earlier steps did".into()
+                });
+                let error = Diagnostic::new(message).with_hint(hint);
+                return Err(Failure { error, fatal_result: true });
+            }
+            pb::Severity::Normal | pb::Severity::Warning => {
+                format!("Pipeline step {name:?}: {text}")
+            }
+            pb::Severity::Unspecified => format!(
+                "Pipeline step {name:?} returned a result of unknown severity (assuming warning): {text}"
+            ),
+        };
+        Ok(Event {
+            warning: result.severity() != pb::Severity::Normal,
+            reason: match result.reason() {
+                "" => "ComposeResources".into(),
+                reason => reason.into(),
+            },
+            message,
+            step: Some(name.clone()),
+            to_claim: result.target() == pb::Target::CompositeAndClaim,
+        })
+    }
+}
+
+impl StepTrace {
+    /// Keeps what counts of the step's last response, and returns its results.
+    fn finish(&mut self, response: pb::RunFunctionResponse) -> Vec<pb::Result> {
+        for returned in &response.conditions {
+            let status = match returned.status() {
+                pb::Status::ConditionTrue => "True",
+                pb::Status::ConditionFalse => "False",
+                pb::Status::ConditionUnknown | pb::Status::ConditionUnspecified => "Unknown",
+            };
+            let condition = Condition::new(&returned.r#type, status, &returned.reason);
+            if returned.target() == pb::Target::CompositeAndClaim && !condition.is_system() {
+                self.claim_conditions.push(condition.kind.clone());
+            }
+            self.conditions.push(condition.with_message(returned.message()));
+        }
+        self.ttl = response.meta.and_then(|meta| meta.ttl).and_then(|ttl| {
+            let nanoseconds = Duration::from_nanos(ttl.nanos.try_into().ok()?);
+            Duration::from_secs(ttl.seconds.try_into().ok()?).checked_add(nanoseconds)
+        });
+        self.finished = true;
+        self.desired = response.desired;
+        self.context = response.context;
+        self.output = response.output;
+        response.results
+    }
+}
+
+fn unsettled(before: Option<&pb::Requirements>, after: Option<&pb::Requirements>) -> Diagnostic {
+    Diagnostic::new(format!(
+        "requirements did not stabilize in {MOST_CALLS} calls; the last two differ in:\n  {}",
+        requirements::difference(before, after).join("\n  ")
+    ))
+    .with_hint("a step ends once its function asks for the same things twice in a row")
+}

@@ -1,0 +1,216 @@
+//! Finds, starts and calls the functions of a pipeline.
+
+mod builtin;
+mod cargo;
+mod child;
+mod container;
+mod docker;
+mod grpc;
+mod manifest;
+mod pool;
+mod running;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crossfn_kube::Diagnostic;
+
+use self::builtin::Builtin;
+use self::container::Container;
+pub use self::manifest::FunctionManifest;
+use self::manifest::Runtime;
+use self::pool::Launch;
+pub use self::pool::Pool;
+use self::running::Running;
+use crate::package::Package;
+
+/// Where a function comes from, when the user says so.
+#[derive(Clone)]
+pub enum Source {
+    /// The ready-made function of the same name or package.
+    Builtin,
+    /// A function in this process.
+    InProcess(Arc<crossfn::Function>),
+    /// A program to run.
+    Binary(PathBuf),
+    /// The folder of a crate to build and run.
+    Crate(PathBuf),
+    /// A package file or OCI layout to run in a container.
+    Package(PathBuf),
+    /// The gRPC target of a function that is already running, without TLS.
+    Address(String),
+}
+
+impl Source {
+    /// Reads `builtin`, a path or `HOST:PORT`.
+    pub fn parse(text: &str, relative_to: &Path) -> Result<Self, Diagnostic> {
+        let path = relative_to.join(text);
+        let hint = "a source is `builtin`, a binary, a crate's folder, a package file or HOST:PORT";
+        let refuse = |problem| Err(Diagnostic::new(format!("{text:?} {problem}")).with_hint(hint));
+        match path.canonicalize() {
+            _ if text == "builtin" => Ok(Self::Builtin),
+            Ok(path) if Package::is_package(&path) => Ok(Self::Package(path)),
+            Ok(path) if path.join("Cargo.toml").is_file() => Ok(Self::Crate(path)),
+            Ok(path) if path.is_dir() => refuse("is a folder with no Cargo.toml"),
+            Ok(path) => Ok(Self::Binary(path)),
+            Err(_) if grpc::Target::is_explicit(text) => Ok(Self::Address(text.into())),
+            Err(_) => refuse("does not exist"),
+        }
+    }
+}
+
+/// What the user has said about finding functions.
+#[derive(Clone, Default)]
+pub struct FunctionSetup {
+    /// The Functions file, if there is one. A step's function must then be in it or in `sources`.
+    pub manifests: Option<Vec<FunctionManifest>>,
+    /// Sources by function name. They come before every other rule.
+    pub sources: BTreeMap<String, Source>,
+    /// Flags by function name.
+    pub args: BTreeMap<String, Vec<String>>,
+    /// Annotations to set on every Function.
+    pub annotations: BTreeMap<String, String>,
+    /// The folder from which to look for a Cargo workspace.
+    pub near: PathBuf,
+    /// The seed for the random functions of the built-in go-templating.
+    pub seed: Option<u64>,
+}
+
+/// The functions that steps can name. Each starts at its first use.
+pub struct Functions {
+    pool: Pool,
+    setup: FunctionSetup,
+}
+
+impl Functions {
+    /// Checks the setup. Functions that share a pool share their processes.
+    pub fn new(pool: &Pool, mut setup: FunctionSetup) -> Result<Self, Diagnostic> {
+        for manifest in setup.manifests.iter_mut().flatten() {
+            manifest.annotate(&setup.annotations);
+            manifest.runtime()?;
+        }
+        Ok(Self { pool: pool.clone(), setup })
+    }
+
+    /// What is worth saying of how the functions with these names are found.
+    pub fn notes(&self, used: &[&str]) -> Vec<String> {
+        let named = self.setup.sources.keys().chain(self.setup.args.keys());
+        let unused = named.filter(|name| !used.contains(&name.as_str())).map(|name| {
+            let near = crossfn_kube::did_you_mean(name, used.iter().copied());
+            let guess = near.map(|near| format!("; did you mean {near:?}?")).unwrap_or_default();
+            format!("no step uses the function {name:?}{guess}")
+        });
+        let replaced = used.iter().filter_map(|name| {
+            let manifest = self.manifest(name).ok()?;
+            let by_default =
+                !self.setup.sources.contains_key(*name) && manifest.runtime().ok()?.is_none();
+            let builtin =
+                manifest.builtin().filter(|_| by_default && manifest.is_from_elsewhere())?;
+            Some(format!(
+                "the built-in {} runs in place of {}; to run that image, annotate its Function \
+                 render.crossplane.io/runtime: Docker",
+                builtin.name, manifest.package,
+            ))
+        });
+        unused.chain(replaced).collect()
+    }
+
+    /// The function with this name, started if it was not yet.
+    pub(crate) fn start(&self, name: &str) -> Result<Running, Diagnostic> {
+        let mut args = self.setup.args.get(name).cloned().unwrap_or_default();
+        if let Some(Source::InProcess(function)) = self.setup.sources.get(name) {
+            if !args.is_empty() {
+                return Err(Diagnostic::new(format!(
+                    "cannot give flags to {name:?}: a test supplies it"
+                ))
+                .with_hint("call `with_args` on the Function that the test supplies"));
+            }
+            return Ok(Running::InProcess(function.clone()));
+        }
+        let launch = self.find(name)?;
+        if let (Launch::Builtin(builtin), Some(seed)) = (&launch, self.setup.seed)
+            && builtin.takes_seed()
+        {
+            args.insert(0, format!("--seed={seed}"));
+        }
+        let started = self.pool.start(launch, args);
+        started.map_err(|error| error.context(format_args!("cannot start function {name:?}")))
+    }
+
+    /// Says so if a built-in function stands in for another version of it.
+    pub(crate) fn version_note(&self, name: &str) -> Option<String> {
+        let Ok(Launch::Builtin(builtin)) = self.find(name) else { return None };
+        let manifest = self.manifest(name).ok()?;
+        let (pinned, matched) = (manifest.tag()?, builtin.upstream_version?);
+        (pinned != matched).then(|| {
+            format!(
+                "the pinned version of {}, {pinned}, is not the one built in, which behaves as \
+                 {matched}; to run its image, annotate its Function render.crossplane.io/runtime: Docker",
+                builtin.name,
+            )
+        })
+    }
+
+    fn find(&self, name: &str) -> Result<Launch, Diagnostic> {
+        let manifest = self.manifest(name)?;
+        let builtin = || {
+            manifest.builtin().or(Builtin::named(name)).map(Launch::Builtin).ok_or_else(|| {
+                Diagnostic::new(format!("function {name:?} is not built in"))
+                    .with_hint(format!("the built-in functions are {}", Builtin::names()))
+            })
+        };
+        match self.setup.sources.get(name) {
+            Some(Source::Builtin) => return builtin(),
+            Some(Source::InProcess(_)) => return Err(Diagnostic::new("it needs no starting")),
+            Some(Source::Binary(path)) => return Ok(Launch::Binary(path.clone())),
+            Some(Source::Crate(folder)) => return self.find_in_crate(folder, name),
+            Some(Source::Package(path)) => {
+                return Container::of_package(path, &manifest).map(Launch::Container);
+            }
+            Some(Source::Address(target)) => return Ok(Launch::Address(target.clone())),
+            None => {}
+        }
+        match manifest.runtime()? {
+            Some(Runtime::Builtin) => return builtin(),
+            Some(Runtime::Development) => return Ok(Launch::Address(manifest.target().into())),
+            Some(Runtime::Docker) => return Container::of_image(&manifest).map(Launch::Container),
+            None => {}
+        }
+        if let Some(builtin) = manifest.builtin() {
+            return Ok(Launch::Builtin(builtin));
+        }
+        if let Some(workspace) = self.pool.workspace_around(&self.setup.near)?
+            && let Some(binary) = workspace.binary(name).or(workspace.binary(manifest.repository()))
+        {
+            return Ok(Launch::Cargo(binary.clone()));
+        }
+        Container::of_image(&manifest).map(Launch::Container)
+    }
+
+    fn find_in_crate(&self, folder: &Path, name: &str) -> Result<Launch, Diagnostic> {
+        let workspace = self.pool.workspace_around(folder)?;
+        let binary = workspace.as_ref().and_then(|workspace| workspace.binary_in(folder, name));
+        binary.cloned().map(Launch::Cargo).ok_or_else(|| {
+            Diagnostic::new(format!("cannot tell which binary is {name:?}"))
+                .in_file(folder.display())
+                .with_hint("the crate must have one binary, or one of that name")
+        })
+    }
+
+    /// The function's entry in the Functions file, or one that stands in for it.
+    fn manifest(&self, name: &str) -> Result<FunctionManifest, Diagnostic> {
+        let listed = self.setup.manifests.as_deref().unwrap_or_default();
+        if let Some(manifest) = listed.iter().rfind(|manifest| manifest.name == name) {
+            return Ok(manifest.clone());
+        }
+        if self.setup.manifests.is_some() && !self.setup.sources.contains_key(name) {
+            return Err(Diagnostic::new(format!("function {name:?} is not among the Functions"))
+                .with_hint(format!("add it to that file, or pass --function {name}=SOURCE"))
+                .suggest(name, listed.iter().map(|manifest| manifest.name.as_str())));
+        }
+        let mut manifest = FunctionManifest::unlisted(name);
+        manifest.annotate(&self.setup.annotations);
+        Ok(manifest)
+    }
+}

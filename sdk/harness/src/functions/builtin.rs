@@ -1,0 +1,60 @@
+//! The ready-made functions, which run in this process.
+
+use std::hash::{Hash, Hasher};
+
+use crossfn::Function;
+
+/// A ready-made function.
+#[derive(Clone, Copy)]
+pub(super) struct Builtin {
+    pub name: &'static str,
+    /// The release of the community's function whose behaviour it has, if it replaces one.
+    pub upstream_version: Option<&'static str>,
+    pub function: fn() -> Function,
+}
+
+const GO_TEMPLATING: &str = "function-go-templating";
+
+const ALL: &[Builtin] = &[
+];
+
+/// The organisations that publish these functions.
+pub(super) const PUBLISHERS: [&str; 3] = ["crossplane-contrib", "upbound", "crossfn"];
+
+impl Builtin {
+    const fn new(
+        name: &'static str,
+        upstream_version: Option<&'static str>,
+        function: fn() -> Function,
+    ) -> Self {
+        Self { name, upstream_version, function }
+    }
+
+    /// Also finds the name that Crossplane gives a dependency, which starts with its publisher.
+    pub fn named(name: &str) -> Option<Self> {
+        let unprefixed = PUBLISHERS.iter().find_map(|by| name.strip_prefix(by)?.strip_prefix('-'));
+        ALL.iter().copied().find(|builtin| builtin.name == unprefixed.unwrap_or(name))
+    }
+
+    pub fn names() -> String {
+        ALL.iter().map(|builtin| builtin.name).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn takes_seed(self) -> bool {
+        self.name == GO_TEMPLATING
+    }
+}
+
+impl PartialEq for Builtin {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Builtin {}
+
+impl Hash for Builtin {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}

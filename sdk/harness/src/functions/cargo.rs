@@ -1,0 +1,148 @@
+//! Finds and builds a function's binary with Cargo.
+
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crossfn_kube::Diagnostic;
+use serde::Deserialize;
+
+use super::child::Child;
+use super::pool::Pool;
+use super::running::{Host, quoting};
+
+/// The binaries of a Cargo workspace.
+pub(super) struct Workspace(Vec<Binary>);
+
+/// One binary of a crate.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Binary {
+    name: String,
+    folder: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    packages: Vec<Package>,
+}
+
+#[derive(Deserialize)]
+struct Package {
+    manifest_path: PathBuf,
+    targets: Vec<CargoTarget>,
+}
+
+#[derive(Deserialize)]
+struct CargoTarget {
+    name: String,
+    kind: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Artifact {
+    executable: PathBuf,
+}
+
+impl Workspace {
+    /// The nearest `Cargo.toml` at or above a folder.
+    pub fn manifest_around(folder: &Path) -> Option<PathBuf> {
+        let folder = Path::new(".").join(folder).canonicalize().ok()?;
+        folder.ancestors().map(|above| above.join("Cargo.toml")).find(|path| path.is_file())
+    }
+
+    /// Lists the binaries. A machine without Cargo has none.
+    pub fn read(manifest: &Path) -> Result<Self, Diagnostic> {
+        let folder = manifest.parent().unwrap_or(manifest);
+        let output = match cargo(folder)
+            .args(["metadata", "--no-deps", "--format-version=1"])
+            .output()
+        {
+            Ok(output) => output,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self(Vec::new())),
+            Err(error) => return Err(cannot_run(&error)),
+        };
+        let metadata: Metadata = serde_json::from_slice(&output.stdout).map_err(|_| {
+            let error = Diagnostic::new(format!("cargo cannot read {}", manifest.display()))
+                .with_hint("mend it, or pass --function NAME=SOURCE");
+            quoting(&error, &String::from_utf8_lossy(&output.stderr))
+        })?;
+        let binaries = metadata.packages.into_iter().flat_map(|package| {
+            let mut folder = package.manifest_path;
+            folder.pop();
+            let binaries = package.targets.into_iter().filter(|target| target.kind == ["bin"]);
+            binaries.map(move |target| Binary { name: target.name, folder: folder.clone() })
+        });
+        Ok(Self(binaries.collect()))
+    }
+
+    pub fn binary(&self, name: &str) -> Option<&Binary> {
+        self.0.iter().find(|binary| binary.name == name)
+    }
+
+    /// The only binary in a folder, or else the one there with this name.
+    pub fn binary_in(&self, folder: &Path, name: &str) -> Option<&Binary> {
+        let inside: Vec<_> =
+            self.0.iter().filter(|binary| binary.folder.starts_with(folder)).collect();
+        match inside.as_slice() {
+            [only] => Some(only),
+            several => several.iter().copied().find(|binary| binary.name == name),
+        }
+    }
+}
+
+impl Binary {
+    /// Builds it, and returns the executable.
+    pub fn build(&self, pool: &Pool) -> Result<PathBuf, Diagnostic> {
+        let mut command = cargo(&self.folder);
+        command.args([
+            "build",
+            "--quiet",
+            "--message-format=json-render-diagnostics",
+            "--bin",
+            &self.name,
+        ]);
+        let mut messages = tempfile::tempfile().map_err(|error| cannot_run(&error))?;
+        let build = pool.adopt(|| {
+            let stdout = messages.try_clone();
+            stdout
+                .and_then(|stdout| Child::spawn(command, Some(stdout)))
+                .map_err(|e| cannot_run(&e))
+        })?;
+        let status = pool.while_showing(&format!("Building {}", self.name), || build.wait());
+
+        let mut lines = String::new();
+        let read = messages.rewind().and_then(|()| messages.read_to_string(&mut lines));
+        let succeeded = read.and(status).map_err(|error| cannot_run(&error))?.success();
+        let artifact =
+            lines.lines().rev().find_map(|line| serde_json::from_str::<Artifact>(line).ok());
+        artifact.filter(|_| succeeded).map(|artifact| artifact.executable).ok_or_else(|| {
+            let error = Diagnostic::new(format!("cargo cannot build {}", self.name))
+                .with_hint(format!("run `cargo build` in {}", self.folder.display()));
+            quoting(&error, &build.output())
+        })
+    }
+
+    /// What it is built from, apart from its dependencies.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        vec![self.folder.join("Cargo.toml"), self.folder.join("src")]
+    }
+}
+
+/// Cargo, in the folder whose configuration and toolchain it should use.
+fn cargo(folder: &Path) -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.current_dir(folder);
+    // `cargo run` and `cargo test` set these, and build scripts that watch them would run again.
+    for (key, _) in std::env::vars_os() {
+        let name = key.to_string_lossy();
+        if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
+            command.env_remove(&key);
+        }
+    }
+    command
+}
+
+fn cannot_run(error: &io::Error) -> Diagnostic {
+    Diagnostic::new(format!("cannot run cargo: {error}"))
+        .with_hint("install Rust, or pass a built binary with --function NAME=PATH")
+}

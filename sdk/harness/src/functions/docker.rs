@@ -1,0 +1,155 @@
+//! Blocking calls to the Docker API, which Podman serves too.
+
+use bollard::Docker;
+use bollard::auth::DockerCredentials;
+use bollard::errors::Error;
+use bollard::models::{ContainerCreateBody, ContainerInspectResponse};
+use bollard::query_parameters::{
+    CreateContainerOptions, CreateImageOptions, ImportImageOptions, LogsOptions,
+    RemoveContainerOptions, StopContainerOptions,
+};
+use crossfn_kube::Diagnostic;
+use docker_credential::DockerCredential;
+use futures_util::TryStreamExt;
+
+use super::running::block_on;
+
+const HINT: &str = "to do without a container, pass --function NAME=SOURCE";
+
+pub(super) struct Api(Docker);
+
+impl Api {
+    /// Connects to `DOCKER_HOST` if that is set, and otherwise to Docker's socket or Podman's.
+    pub fn connect() -> Result<Self, Diagnostic> {
+        let connect = async {
+            let docker = match Docker::connect_with_defaults() {
+                Err(_) if std::env::var_os("DOCKER_HOST").is_none() => {
+                    Docker::connect_with_podman_defaults()
+                }
+                docker => docker,
+            };
+            docker?.negotiate_version().await
+        };
+        block_on(connect)?.map(Self).map_err(|error| {
+            Diagnostic::new(format!("it needs a container, but Docker cannot be reached: {error}"))
+                .with_hint(format!("start Docker or Podman's service, or set DOCKER_HOST; {HINT}"))
+        })
+    }
+
+    pub fn has_image(&self, image: &str) -> bool {
+        self.call("inspect image", image, |docker, image| async move {
+            docker.inspect_image(&image).await
+        })
+        .is_ok()
+    }
+
+    pub fn pull(&self, image: &str) -> Result<(), Diagnostic> {
+        let credentials = credentials_for(image);
+        // Without a tag, the API pulls every tag there is.
+        let is_pinned = image.rsplit('/').next().is_some_and(|last| last.contains(':'));
+        let tag = (!is_pinned).then(|| "latest".into());
+        self.call("pull", image, |docker, image| async move {
+            let options = CreateImageOptions { from_image: Some(image), tag, ..Default::default() };
+            docker
+                .create_image(Some(options), None, credentials)
+                .try_for_each(|_| async { Ok(()) })
+                .await
+        })
+    }
+
+    pub fn load(&self, archive: Vec<u8>) -> Result<(), Diagnostic> {
+        self.call("load", "the package", |docker, _| async move {
+            let (options, body) =
+                (ImportImageOptions::default(), bollard::body_full(archive.into()));
+            docker.import_image(options, body, None).try_for_each(|_| async { Ok(()) }).await
+        })
+    }
+
+    /// Returns the container's ID.
+    pub fn create(
+        &self,
+        name: Option<String>,
+        body: ContainerCreateBody,
+    ) -> Result<String, Diagnostic> {
+        self.call("create", "a container", |docker, _| async move {
+            let options = CreateContainerOptions { name, ..Default::default() };
+            Ok(docker.create_container(Some(options), body).await?.id)
+        })
+    }
+
+    pub fn start(&self, id: &str) -> Result<(), Diagnostic> {
+        self.call("start container", id, |docker, id| async move {
+            docker.start_container(&id, None).await
+        })
+    }
+
+    pub fn inspect(&self, id: &str) -> Result<ContainerInspectResponse, Diagnostic> {
+        self.call("inspect container", id, |docker, id| async move {
+            docker.inspect_container(&id, None).await
+        })
+    }
+
+    pub fn logs(&self, id: &str) -> Result<String, Diagnostic> {
+        self.call("read the output of container", id, |docker, id| async move {
+            let options = LogsOptions {
+                stdout: true,
+                stderr: true,
+                tail: "100".into(),
+                ..Default::default()
+            };
+            docker.logs(&id, Some(options)).map_ok(|part| part.to_string()).try_collect().await
+        })
+    }
+
+    pub fn stop(&self, id: &str) -> Result<(), Diagnostic> {
+        self.call("stop container", id, |docker, id| async move {
+            // A function that ignores SIGTERM would otherwise hold us up for ten seconds.
+            let options = StopContainerOptions { t: Some(1), ..Default::default() };
+            docker.stop_container(&id, Some(options)).await
+        })
+    }
+
+    pub fn remove(&self, id: &str) -> Result<(), Diagnostic> {
+        self.call("remove container", id, |docker, id| async move {
+            // Podman's forced removal waits for a graceful stop. This fails if it has stopped.
+            docker.kill_container(&id, None).await.ok();
+            let options = RemoveContainerOptions { force: true, v: true, ..Default::default() };
+            docker.remove_container(&id, Some(options)).await
+        })
+    }
+
+    fn call<T, F>(
+        &self,
+        action: &str,
+        subject: &str,
+        request: impl FnOnce(Docker, String) -> F,
+    ) -> Result<T, Diagnostic>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T, Error>> + Send + 'static,
+    {
+        block_on(request(self.0.clone(), subject.into()))?.map_err(|error| {
+            let cause = match error {
+                Error::DockerStreamError { error } => error,
+                other => other.to_string(),
+            };
+            Diagnostic::new(format!("cannot {action} {subject}: {cause}")).with_hint(HINT)
+        })
+    }
+}
+
+/// What `docker login` saved for an image's registry, if anything.
+fn credentials_for(image: &str) -> Option<DockerCredentials> {
+    let first = image.split_once('/').map(|(first, _)| first);
+    let registry = first.filter(|first| first.contains(['.', ':']) || *first == "localhost");
+    let registry = registry.unwrap_or("https://index.docker.io/v1/");
+    let mut credentials =
+        DockerCredentials { serveraddress: Some(registry.into()), ..Default::default() };
+    match docker_credential::get_credential(registry).ok()? {
+        DockerCredential::IdentityToken(token) => credentials.identitytoken = Some(token),
+        DockerCredential::UsernamePassword(username, password) => {
+            (credentials.username, credentials.password) = (Some(username), Some(password));
+        }
+    }
+    Some(credentials)
+}

@@ -1,0 +1,171 @@
+//! Starts each function once, and stops them all in the end.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use crossfn_kube::Diagnostic;
+
+use super::builtin::Builtin;
+use super::cargo::{Binary, Workspace};
+use super::child;
+use super::container::Container;
+use super::running::{Host, Running, Server};
+
+/// One way to get a running function.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Launch {
+    Builtin(Builtin),
+    Binary(PathBuf),
+    Cargo(Binary),
+    Container(Container),
+    Address(String),
+}
+
+/// Shows that long work is under way, until what it returns is dropped.
+pub type Progress = fn(&str) -> Box<dyn std::any::Any>;
+
+/// The functions that are running. When its last clone is dropped, they are stopped.
+#[derive(Clone, Default)]
+pub struct Pool(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    started: Memo<(Launch, Vec<String>), Running>,
+    workspaces: Memo<PathBuf, Arc<Workspace>>,
+    hosts: Arc<Mutex<Hosts>>,
+    progress: Option<Progress>,
+}
+
+#[derive(Default)]
+struct Hosts {
+    running: Vec<Arc<dyn Host>>,
+    closed: bool,
+}
+
+impl Hosts {
+    fn stop(&mut self) {
+        self.running.drain(..).for_each(|host| host.stop());
+    }
+
+    fn close(&mut self) {
+        self.closed = true;
+        self.stop();
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        lock(&self.hosts).close();
+    }
+}
+
+impl Pool {
+    /// A pool that reports builds, pulls and waits.
+    pub fn with_progress(progress: Progress) -> Self {
+        let (started, workspaces, hosts) = Default::default();
+        Self(Arc::new(Shared { started, workspaces, hosts, progress: Some(progress) }))
+    }
+
+    /// Returns what stops everything for good, from any thread. It does not keep the pool alive.
+    pub fn closer(&self) -> impl FnOnce() + Send + use<> {
+        let hosts = self.0.hosts.clone();
+        move || lock(&hosts).close()
+    }
+
+    /// Stops everything, so that each function is built and started anew at its next use.
+    pub fn reset(&self) {
+        lock(&self.0.started.0).clear();
+        lock(&self.0.workspaces.0).clear();
+        lock(&self.0.hosts).stop();
+    }
+
+    /// The files and folders from which the functions used so far were made.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        let started = lock(&self.0.started.0);
+        let sources = started.keys().flat_map(|(launch, _)| match launch {
+            Launch::Binary(path) => vec![path.clone()],
+            Launch::Cargo(binary) => binary.sources(),
+            Launch::Container(container) => container.package().into_iter().cloned().collect(),
+            Launch::Builtin(_) | Launch::Address(_) => Vec::new(),
+        });
+        sources.collect()
+    }
+
+    pub(super) fn start(&self, launch: Launch, args: Vec<String>) -> Result<Running, Diagnostic> {
+        self.0.started.get((launch.clone(), args.clone()), || self.launch(&launch, &args))
+    }
+
+    /// The Cargo workspace that a folder is in, if any.
+    pub(super) fn workspace_around(
+        &self,
+        folder: &Path,
+    ) -> Result<Option<Arc<Workspace>>, Diagnostic> {
+        let Some(manifest) = Workspace::manifest_around(folder) else { return Ok(None) };
+        let read = || Workspace::read(&manifest).map(Arc::new);
+        self.0.workspaces.get(manifest.clone(), read).map(Some)
+    }
+
+    /// Runs `start` and keeps its host, so that closing the pool cannot come between the two.
+    pub(super) fn adopt<H: Host + 'static>(
+        &self,
+        start: impl FnOnce() -> Result<H, Diagnostic>,
+    ) -> Result<Arc<H>, Diagnostic> {
+        let mut hosts = lock(&self.0.hosts);
+        if hosts.closed {
+            return Err(Diagnostic::new("interrupted"));
+        }
+        let host = Arc::new(start()?);
+        hosts.running.push(host.clone());
+        Ok(host)
+    }
+
+    pub(super) fn while_showing<T>(&self, message: &str, work: impl FnOnce() -> T) -> T {
+        let _shown = self.0.progress.map(|show| show(message));
+        work()
+    }
+
+    fn launch(&self, launch: &Launch, args: &[String]) -> Result<Running, Diagnostic> {
+        let server = match launch {
+            Launch::Builtin(builtin) => {
+                let function = (builtin.function)();
+                return Ok(Running::InProcess(Arc::new(function)));
+            }
+            Launch::Binary(path) => child::serve(self, path, args)?,
+            Launch::Cargo(binary) => child::serve(self, &binary.build(self)?, args)?,
+            Launch::Container(container) => container.serve(self, args)?,
+            Launch::Address(target) if args.is_empty() => Server::new(target, None)?,
+            Launch::Address(target) => {
+                return Err(Diagnostic::new(format!(
+                    "it takes no flags, as it already runs at {target}"
+                ))
+                .with_hint("give the flags to the process that serves it"));
+            }
+        };
+        Ok(Running::Served(Arc::new(server.showing(self.0.progress))))
+    }
+}
+
+type Slot<V> = Arc<OnceLock<Result<V, Diagnostic>>>;
+
+/// Results that are worked out once for each key, without holding up other keys.
+struct Memo<K, V>(Mutex<HashMap<K, Slot<V>>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    fn get(&self, key: K, make: impl FnOnce() -> Result<V, Diagnostic>) -> Result<V, Diagnostic> {
+        let slot = lock(&self.0).entry(key).or_default().clone();
+        slot.get_or_init(make).clone()
+    }
+}
+
+/// Locks a mutex even after a panic elsewhere, since processes must still be stopped.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

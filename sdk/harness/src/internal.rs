@@ -1,0 +1,26 @@
+//! What the command line needs beyond the public API. No compatibility promise covers it.
+
+/// Gives a private module a public twin.
+macro_rules! expose {
+    ($($module:ident),* $(,)?) => {
+        $(pub mod $module {
+            pub use crate::$module::*;
+        })*
+    };
+}
+
+expose! {
+    changes,
+    claim,
+    composition,
+    convert,
+    engine,
+    functions,
+    lint,
+    load,
+    object,
+    package,
+    redact,
+    render,
+    xrd,
+}
