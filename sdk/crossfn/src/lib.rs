@@ -47,6 +47,7 @@ mod needs;
 mod request;
 mod resource;
 mod response;
+mod runtime;
 mod wire;
 
 pub use data::{DataError, FieldPath, Object, Secret, Secrets, Segment, ToPath, Verbatim, merge};
@@ -61,6 +62,7 @@ pub use resource::{
 pub use response::{
     Event, Key, Readiness, Required, RequiredSchema, Response, Selector, Severity, Wait,
 };
+pub use runtime::{Flag, log, metrics};
 
 /// What nearly every function uses. The derives need `serde` and `schemars` as dependencies.
 pub mod prelude {

@@ -1,0 +1,103 @@
+//! One client's connection, from its handshake to a graceful close.
+
+use std::convert::Infallible;
+use std::hash::{BuildHasher, RandomState};
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::server::conn::http2;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use tokio::io::BufReader;
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+use tokio_rustls::TlsAcceptor;
+
+use super::listener::Stream;
+use super::service::Service;
+
+/// How far a sender may get ahead of what has been read of its request.
+pub(super) const STREAM_WINDOW: u32 = 256 * 1024;
+const MAX_STREAMS: u32 = 256;
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long calls may go on over a connection that is closing. Crossplane waits two minutes at most.
+const CLOSING_TIMEOUT: Duration = Duration::from_secs(300);
+/// rustls asks for 4 KiB at a time, which would be a system call each.
+const READ_BUFFER: usize = 64 * 1024;
+
+pub(super) struct Connection {
+    pub service: Arc<Service>,
+    pub peer: String,
+    pub max_age: Option<Duration>,
+    /// Changes when the server drains, which also counts connections by these receivers.
+    pub draining: watch::Receiver<()>,
+}
+
+impl Connection {
+    pub async fn serve(mut self, stream: Box<dyn Stream>, tls: Option<TlsAcceptor>) {
+        let Some(tls) = tls else {
+            return self.serve_calls(stream).await;
+        };
+        let handshake = tls.accept(BufReader::with_capacity(READ_BUFFER, stream));
+        let handshake = tokio::select! {
+            outcome = timeout(HANDSHAKE_TIMEOUT, handshake) => outcome,
+            _ = self.draining.changed() => return,
+        };
+        match handshake.unwrap_or_else(|elapsed| Err(elapsed.into())) {
+            Ok(stream) => self.serve_calls(Box::new(stream)).await,
+            // Only TLS's own errors: a probe that connects and hangs up is no cause for alarm.
+            Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
+                tracing::warn!(peer = self.peer, %error, "refused a connection");
+            }
+            Err(error) => tracing::debug!(peer = self.peer, %error, "no handshake"),
+        }
+    }
+
+    async fn serve_calls(mut self, stream: Box<dyn Stream>) {
+        let service = service_fn(|request| {
+            let service = Arc::clone(&self.service);
+            async move { Ok::<_, Infallible>(service.route(request).await) }
+        });
+        let mut connection = pin!(settings().serve_connection(TokioIo::new(stream), service));
+        let age = self.max_age.map_or(Duration::MAX, with_jitter);
+        let ended = tokio::select! {
+            biased;
+            outcome = &mut connection => Some(outcome),
+            _ = self.draining.changed() => None,
+            () = sleep(age) => None,
+        };
+        let outcome = match ended {
+            Some(outcome) => outcome,
+            None => {
+                connection.as_mut().graceful_shutdown();
+                timeout(CLOSING_TIMEOUT, connection).await.unwrap_or(Ok(()))
+            }
+        };
+        if let Err(error) = outcome {
+            tracing::debug!(peer = self.peer, ?error, "lost a connection");
+        }
+    }
+}
+
+fn settings() -> http2::Builder<TokioExecutor> {
+    let mut settings = http2::Builder::new(TokioExecutor::new());
+    settings
+        .timer(TokioTimer::new())
+        .auto_date_header(false)
+        .max_concurrent_streams(MAX_STREAMS)
+        .initial_stream_window_size(STREAM_WINDOW)
+        // Twice, since the window is topped up only when half of it is spent.
+        .initial_connection_window_size(2 * MAX_STREAMS * STREAM_WINDOW)
+        // By default a burst of cancelled calls ends the connection, and every other call with it.
+        .max_pending_accept_reset_streams(16 * MAX_STREAMS as usize)
+        .max_local_error_reset_streams(None)
+        .keep_alive_interval(Duration::from_secs(60));
+    settings
+}
+
+/// Up to a tenth more or less, so that clients do not all reconnect at once.
+fn with_jitter(age: Duration) -> Duration {
+    let random = RandomState::new().hash_one(()) as f64 / u64::MAX as f64;
+    age.mul_f64(0.9 + 0.2 * random)
+}

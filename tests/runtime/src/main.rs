@@ -1,0 +1,80 @@
+//! A function that misbehaves as its input says. `PROBE_ASYNC` makes it an async one.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use crossfn::metrics::Counter;
+use crossfn::{Flag, Function, Request, Response, Result, bail, log};
+use serde::Deserialize;
+use serde_json::Value;
+
+const POLL: Duration = Duration::from_millis(10);
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Input {
+    wait_for_file: Option<PathBuf>,
+    panic: bool,
+    fail: bool,
+    read_composite: bool,
+    /// Bytes to add to the response.
+    padding: usize,
+}
+
+fn run(req: &Request, rsp: &mut Response) -> Result {
+    let input: Input = req.input()?;
+    if let Some(file) = input.wait_for_file {
+        log::info("waiting");
+        while !file.exists() {
+            std::thread::sleep(POLL);
+        }
+    }
+    assert!(!input.panic, "as asked");
+    if input.fail {
+        bail!("failed as asked");
+    }
+    if input.read_composite {
+        req.composite::<Value>()?;
+    }
+    if input.padding > 0 {
+        rsp.set_context("padding", "x".repeat(input.padding))?;
+    }
+    Ok(())
+}
+
+async fn run_async(req: &Request, rsp: &mut Response) -> Result {
+    struct Waiting;
+
+    impl Drop for Waiting {
+        fn drop(&mut self) {
+            log::info("stopped waiting");
+        }
+    }
+
+    if let Some(file) = req.input::<Input>()?.wait_for_file {
+        log::info("waiting");
+        let _waiting = Waiting;
+        while !file.exists() {
+            tokio::time::sleep(POLL).await;
+        }
+    }
+    run(req, rsp)
+}
+
+fn main() -> ExitCode {
+    if std::env::var_os("PROBE_ASYNC").is_some() {
+        return Function::from_async_fn(run_async).main();
+    }
+    let warning = Flag::<String>::new("warning", "A warning to return").env("PROBE_WARNING");
+    let calls = Counter::new("probe_calls", "Calls that reached the handler", []);
+    let (given, counted) = (warning.clone(), calls.clone());
+    let function = Function::from_fn(move |req, rsp| {
+        counted.add([], 1);
+        if let Some(warning) = given.get() {
+            rsp.warning(warning);
+        }
+        run(req, rsp)
+    });
+    function.flag(&warning).metric(&calls).main()
+}
