@@ -40,7 +40,7 @@ pub(super) async fn serve(
     let listener = Listener::bind(&options.network, &options.address)?;
     let metrics = metrics_listener(&options.metrics_address);
     tracing::info!(
-        address = listener.address(),
+        address = %listener.address(),
         tls = certificates.is_some(),
         metrics = metrics.as_ref().map(Listener::address),
         "serving"
