@@ -1,1 +1,90 @@
-//! The environment-configs composition function.
+//! A drop-in replacement for Crossplane's function-environment-configs: it asks for
+//! EnvironmentConfigs and merges their data into the pipeline's environment.
+
+mod choose;
+mod input;
+mod select;
+
+use crossfn::prelude::*;
+use crossfn::schema::Definition;
+use crossfn::{ENVIRONMENT_KEY, FieldPath, Resource, Verbatim, merge};
+use serde_json::{Map, Value, json};
+
+use crate::input::{Entry, Input, or_default};
+
+/// The function, to serve or to call in-process.
+pub fn function() -> Function {
+    Function::from_fn(run)
+        .define(Definition::input::<Input>("environmentconfigs.fn.crossplane.io/v1beta1", "Input"))
+}
+
+fn run(req: &Request, rsp: &mut Response) -> Result {
+    rsp.set_needs_condition(None);
+    let input: Input = req.input().context("invalid Function input")?;
+    let spec = input.spec.unwrap_or_default();
+    let Some(entries) = &spec.environment_configs else { return Ok(()) };
+
+    for (index, entry) in entries.iter().enumerate() {
+        if let Some(selector) = select::selector(entry, req).with_context(|| field(index))? {
+            rsp.require(&requirement(index), selector);
+        }
+    }
+    if req.required_names().next().is_none() {
+        return Ok(());
+    }
+
+    let optional = spec.policy.is_some_and(|policy| policy.resolution.as_deref() == Some("Optional"));
+    let mut over_context = match req.context(ENVIRONMENT_KEY)? {
+        Some(environment @ Value::Object(_)) => environment,
+        _ => json!({}),
+    };
+    merge(&mut over_context, merged_configs(entries, optional, req)?);
+    let mut environment = spec.default_data.unwrap_or_default().into();
+    merge(&mut environment, over_context);
+    if let Value::Object(environment) = &mut environment {
+        crossfn_kube::environment::set_default_type(environment);
+    }
+    rsp.set_context(ENVIRONMENT_KEY, Verbatim(environment))
+}
+
+/// The data of every chosen config. Entries with one destination are merged in a row.
+fn merged_configs(entries: &[Entry], optional: bool, req: &Request) -> Result<Value> {
+    fn destination(entry: &Entry) -> &str {
+        or_default(&entry.to_field_path, "")
+    }
+    let mut ordered: Vec<_> = entries.iter().enumerate().collect();
+    ordered.sort_by_cached_key(|(_, entry)| {
+        entries.iter().position(|first| destination(first) == destination(entry))
+    });
+
+    let mut merged = json!({});
+    for (index, entry) in ordered {
+        let Some(answer) = req.required(&requirement(index)) else { continue };
+        for config in choose::configs(entry, answer, optional).with_context(|| field(index))? {
+            let name = config.name().unwrap_or_default();
+            let data = data_at(destination(entry), config)
+                .with_context(|| format!("{}: cannot use EnvironmentConfig {name:?}", field(index)))?;
+            merge(&mut merged, data);
+        }
+    }
+    Ok(merged)
+}
+
+/// An environment that holds only this config's data.
+fn data_at(destination: &str, config: &Resource) -> Result<Value> {
+    if destination.is_empty() {
+        return Ok(config.field::<Option<Map<String, Value>>>("data")?.unwrap_or_default().into());
+    }
+    let data = config.get("data")?.unwrap_or_default();
+    let mut wrapped = json!({});
+    FieldPath::parse(destination).and_then(|to| to.set(&mut wrapped, data)).context("toFieldPath")?;
+    Ok(wrapped)
+}
+
+fn requirement(index: usize) -> String {
+    format!("environment-config-{index}")
+}
+
+fn field(index: usize) -> String {
+    format!("spec.environmentConfigs[{index}]")
+}

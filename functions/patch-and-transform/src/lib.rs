@@ -1,1 +1,21 @@
-//! The patch-and-transform composition function.
+//! A drop-in replacement for Crossplane's function-patch-and-transform: it composes resources from
+//! bases, and patches that copy and transform fields.
+
+mod checks;
+mod compose;
+mod connection;
+mod document;
+mod input;
+mod merge;
+mod patch;
+mod readiness;
+mod transform;
+
+use crossfn::Function;
+use crossfn::schema::Definition;
+
+/// The function, to serve or to call in-process.
+pub fn function() -> Function {
+    Function::from_fn(compose::run)
+        .define(Definition::input::<input::Input>("pt.fn.crossplane.io/v1beta1", "Resources"))
+}

@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod cel;
 mod diagnostic;
+pub mod environment;
 pub mod go;
 pub mod schema;
 pub mod yaml;

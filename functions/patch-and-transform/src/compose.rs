@@ -1,0 +1,198 @@
+//! The order of work: the environment's patches, each resource, then the connection Secret.
+
+use std::collections::BTreeMap;
+
+use crossfn::prelude::*;
+use crossfn::{ENVIRONMENT_KEY, Readiness, Resource, Verbatim};
+use serde_json::{Map, Value};
+
+use crate::checks;
+use crate::connection::{self, Details};
+use crate::document::Document;
+use crate::input::{Input, Patch, PatchSet, Template, items, or_empty};
+use crate::patch::{Direction, Fault, Kind, Party, Source};
+use crate::readiness;
+
+pub fn run(req: &Request, rsp: &mut Response) -> Result {
+    let mut input: Input = req.input().context("invalid Function input")?;
+    checks::input(&input).context("invalid Function input")?;
+    rsp.set_default_readiness(Readiness::Unspecified);
+
+    let mut composer = Composer::new(req)?;
+    if let Some(environment) = &input.environment {
+        composer.patch_environment(items(&environment.patches))?;
+    }
+    for template in input.resources.take().into_iter().flatten() {
+        composer.compose(template, items(&input.patch_sets), rsp)?;
+    }
+    composer.finish(&input, rsp)
+}
+
+struct Composer<'r> {
+    req: &'r Request,
+    observed_xr: &'r Resource,
+    xr: Document,
+    environment: Document,
+    resources: BTreeMap<String, Composed>,
+    details: Details,
+    withheld_any: bool,
+}
+
+struct Composed {
+    document: Document,
+    ready: bool,
+}
+
+impl<'r> Composer<'r> {
+    fn new(req: &'r Request) -> Result<Self> {
+        let observed_xr = req.observed_composite().context("the request has no observed XR")?;
+        let mut xr = match req.desired_composite() {
+            Some(desired) => desired.parse()?,
+            None => Map::new(),
+        };
+        xr.insert("apiVersion".into(), observed_xr.api_version().unwrap_or_default().into());
+        xr.insert("kind".into(), observed_xr.kind().unwrap_or_default().into());
+
+        let mut environment = match req.context(ENVIRONMENT_KEY)? {
+            Some(Value::Object(environment)) => environment,
+            _ => Map::new(),
+        };
+        crossfn_kube::environment::set_default_type(&mut environment);
+
+        Ok(Self {
+            req,
+            observed_xr,
+            xr: Document::received(xr),
+            environment: Document::received(environment),
+            resources: BTreeMap::new(),
+            details: Details::desired(req),
+            withheld_any: false,
+        })
+    }
+
+    fn patch_environment(&mut self, patches: &[Patch]) -> Result {
+        for (index, patch) in patches.iter().enumerate() {
+            let outcome = match patch.parsed_kind()?.route() {
+                Some((Direction::From, Party::Composite) | (Direction::To, Party::Environment)) => {
+                    patch.apply(Source::Composite(self.observed_xr), &mut self.environment)
+                }
+                _ => patch.apply(Source::Environment(&self.environment), &mut self.xr),
+            };
+            match outcome {
+                Ok(()) => {}
+                Err(Fault::Missing(_)) if patch.source_policy().is_none_or(|p| p == "Optional") => {}
+                Err(fault) => {
+                    bail!("cannot apply the environment's {}: {fault}", patch.describe(index));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn compose(&mut self, template: Template, sets: &[PatchSet], rsp: &mut Response) -> Result {
+        let name = &template.name;
+        let cannot = || format!("cannot render composed resource {name:?}");
+        let patches = expand(items(&template.patches), sets).with_context(cannot)?;
+        let mut document = self.start(name, template.base).with_context(cannot)?;
+
+        let observed = self.req.observed(name);
+        let mut ready = false;
+        if let Some(observed) = observed {
+            document.identify_as(observed);
+            self.details.extract(items(&template.connection_details), observed)?;
+            ready = readiness::is_ready(name, items(&template.readiness_checks), observed, rsp)?;
+        }
+
+        for (index, patch) in patches.into_iter().enumerate() {
+            let Err(fault) = self.apply(patch, observed, &mut document) else { continue };
+            let problem = || format!("{}: {fault}", patch.describe(index));
+            match fault {
+                Fault::Failed(_) => bail!("{} {}", cannot(), problem()),
+                Fault::Missing(_) if patch.source_policy() != Some("Required") => {}
+                Fault::Missing(_) if observed.is_some() => {
+                    rsp.warning(format!("{} {}: the patch is skipped", cannot(), problem()));
+                }
+                Fault::Missing(_) => {
+                    rsp.warning(format!(
+                        "not adding new composed resource {name:?} to desired state because of its \
+                         required {}",
+                        problem()
+                    ));
+                    self.withheld_any = true;
+                    return Ok(());
+                }
+            }
+        }
+        self.resources.insert(template.name, Composed { document, ready });
+        Ok(())
+    }
+
+    fn start(&self, name: &str, base: Option<Map<String, Value>>) -> Result<Document> {
+        if let Some(base) = base {
+            return Document::base(base).context("invalid base");
+        }
+        if let Some(composed) = self.resources.get(name) {
+            return Ok(composed.document.clone());
+        }
+        let earlier = self.req.desired(name);
+        let earlier = earlier.context("it has no base, and no earlier step composed it")?;
+        Ok(Document::received(earlier.parse()?))
+    }
+
+    fn apply(
+        &mut self,
+        patch: &Patch,
+        observed: Option<&Resource>,
+        resource: &mut Document,
+    ) -> Result<(), Fault> {
+        match (patch.parsed_kind()?.route(), observed) {
+            (Some((Direction::From, Party::Composite)), _) => {
+                patch.apply(Source::Composite(self.observed_xr), resource)
+            }
+            (Some((Direction::From, Party::Environment)), _) => {
+                patch.apply(Source::Environment(&self.environment), resource)
+            }
+            (Some((Direction::To, Party::Composite)), Some(observed)) => {
+                patch.apply(Source::Composed(observed), &mut self.xr)
+            }
+            (Some((Direction::To, Party::Environment)), Some(observed)) => {
+                patch.apply(Source::Composed(observed), &mut self.environment)
+            }
+            (Some((Direction::To, _)), None) | (None, _) => Ok(()),
+        }
+    }
+
+    fn finish(self, input: &Input, rsp: &mut Response) -> Result {
+        for (name, Composed { document, ready }) in self.resources {
+            rsp.replace(&name, Verbatim(document.into_value()))?;
+            if ready {
+                rsp.set_readiness(&name, Readiness::Ready);
+            }
+        }
+        let reference = input.write_connection_secret_to_ref.as_ref();
+        connection::compose_secret(&self.details, self.observed_xr, reference, rsp)?;
+        self.details.publish(rsp);
+
+        rsp.replace_composite(Verbatim(self.xr.into_value()))?;
+        // An earlier "ready" did not know of this step's resources. An earlier "not ready" stands.
+        let earlier = self.req.desired_composite().and_then(Resource::ready);
+        rsp.set_composite_ready((self.withheld_any || earlier == Some(false)).then_some(false));
+        rsp.set_context(ENVIRONMENT_KEY, Verbatim(self.environment.into_value()))
+    }
+}
+
+/// The patches, with each reference to a set replaced by that set's patches.
+fn expand<'a>(patches: &'a [Patch], sets: &'a [PatchSet]) -> Result<Vec<&'a Patch>> {
+    let mut expanded = Vec::with_capacity(patches.len());
+    for (index, patch) in patches.iter().enumerate() {
+        if patch.parsed_kind()? == Kind::Set {
+            let name = or_empty(&patch.patch_set_name);
+            let set = sets.iter().rfind(|set| set.name == name);
+            let missing = || format!("patches[{index}].patchSetName: no patch set is named {name:?}");
+            expanded.extend(items(&set.with_context(missing)?.patches));
+        } else {
+            expanded.push(patch);
+        }
+    }
+    Ok(expanded)
+}
