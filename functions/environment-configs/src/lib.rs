@@ -6,7 +6,6 @@ mod input;
 mod select;
 
 use crossfn::prelude::*;
-use crossfn::schema::Definition;
 use crossfn::{ENVIRONMENT_KEY, FieldPath, Resource, Verbatim, merge};
 use serde_json::{Map, Value, json};
 
@@ -15,7 +14,6 @@ use crate::input::{Entry, Input, or_default};
 /// The function, to serve or to call in-process.
 pub fn function() -> Function {
     Function::from_fn(run)
-        .define(Definition::input::<Input>("environmentconfigs.fn.crossplane.io/v1beta1", "Input"))
 }
 
 fn run(req: &Request, rsp: &mut Response) -> Result {

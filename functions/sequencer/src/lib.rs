@@ -8,7 +8,6 @@ mod usage;
 mod withhold;
 
 use crossfn::prelude::*;
-use crossfn::schema::Definition;
 use crossfn_kube::go::duration;
 use crossfn_kube::go::strconv::quote;
 use serde_json::Value;
@@ -21,7 +20,6 @@ use crate::withhold::Gate;
 /// The function, to serve or to call in-process.
 pub fn function() -> Function {
     Function::from_fn(run)
-        .define(Definition::input::<Input>("sequencer.fn.crossplane.io/v1beta1", "Input"))
 }
 
 fn run(req: &Request, rsp: &mut Response) -> Result {
