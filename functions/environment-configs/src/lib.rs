@@ -31,7 +31,8 @@ fn run(req: &Request, rsp: &mut Response) -> Result {
         return Ok(());
     }
 
-    let optional = spec.policy.is_some_and(|policy| policy.resolution.as_deref() == Some("Optional"));
+    let optional =
+        spec.policy.is_some_and(|policy| policy.resolution.as_deref() == Some("Optional"));
     let mut over_context = match req.context(ENVIRONMENT_KEY)? {
         Some(environment @ Value::Object(_)) => environment,
         _ => json!({}),
@@ -60,8 +61,9 @@ fn merged_configs(entries: &[Entry], optional: bool, req: &Request) -> Result<Va
         let Some(answer) = req.required(&requirement(index)) else { continue };
         for config in choose::configs(entry, answer, optional).with_context(|| field(index))? {
             let name = config.name().unwrap_or_default();
-            let data = data_at(destination(entry), config)
-                .with_context(|| format!("{}: cannot use EnvironmentConfig {name:?}", field(index)))?;
+            let data = data_at(destination(entry), config).with_context(|| {
+                format!("{}: cannot use EnvironmentConfig {name:?}", field(index))
+            })?;
             merge(&mut merged, data);
         }
     }
@@ -75,7 +77,9 @@ fn data_at(destination: &str, config: &Resource) -> Result<Value> {
     }
     let data = config.get("data")?.unwrap_or_default();
     let mut wrapped = json!({});
-    FieldPath::parse(destination).and_then(|to| to.set(&mut wrapped, data)).context("toFieldPath")?;
+    FieldPath::parse(destination)
+        .and_then(|to| to.set(&mut wrapped, data))
+        .context("toFieldPath")?;
     Ok(wrapped)
 }
 

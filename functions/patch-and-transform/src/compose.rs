@@ -80,7 +80,8 @@ impl<'r> Composer<'r> {
             };
             match outcome {
                 Ok(()) => {}
-                Err(Fault::Missing(_)) if patch.source_policy().is_none_or(|p| p == "Optional") => {}
+                Err(Fault::Missing(_)) if patch.source_policy().is_none_or(|p| p == "Optional") => {
+                }
                 Err(fault) => {
                     bail!("cannot apply the environment's {}: {fault}", patch.describe(index));
                 }
@@ -188,7 +189,8 @@ fn expand<'a>(patches: &'a [Patch], sets: &'a [PatchSet]) -> Result<Vec<&'a Patc
         if patch.parsed_kind()? == Kind::Set {
             let name = or_empty(&patch.patch_set_name);
             let set = sets.iter().rfind(|set| set.name == name);
-            let missing = || format!("patches[{index}].patchSetName: no patch set is named {name:?}");
+            let missing =
+                || format!("patches[{index}].patchSetName: no patch set is named {name:?}");
             expanded.extend(items(&set.with_context(missing)?.patches));
         } else {
             expanded.push(patch);

@@ -58,7 +58,8 @@ pub struct Details(BTreeMap<String, Vec<u8>>);
 impl Details {
     /// Those that earlier steps gave.
     pub fn desired(req: &Request) -> Self {
-        let earlier = req.desired_composite().into_iter().flat_map(|x| x.connection_details().iter());
+        let earlier =
+            req.desired_composite().into_iter().flat_map(|x| x.connection_details().iter());
         Self(earlier.map(|(key, value)| (key.into(), value.expose().into())).collect())
     }
 
@@ -112,7 +113,8 @@ fn secret_metadata(xr: &Resource, reference: &SecretReference) -> Result<Map<Str
     let mut place = Document::received(fields.map(|(k, v)| (k.into(), v.into())).collect());
 
     for (index, patch) in items(&reference.patches).iter().enumerate() {
-        let cannot = || format!("cannot apply writeConnectionSecretToRef's {}", patch.describe(index));
+        let cannot =
+            || format!("cannot apply writeConnectionSecretToRef's {}", patch.describe(index));
         let optional = match patch.parsed_kind() {
             Ok(Kind::Field(Direction::From, Party::Composite)) => {
                 patch.source_policy() != Some("Required")
@@ -132,7 +134,8 @@ fn secret_metadata(xr: &Resource, reference: &SecretReference) -> Result<Map<Str
 
 /// The Secret's name and namespace, which always come from one place.
 fn unpatched_place(xr: &Resource, reference: &SecretReference) -> (String, String) {
-    if let Ok(own @ (Value::Object(_) | Value::Null)) = xr.field("spec.writeConnectionSecretToRef") {
+    if let Ok(own @ (Value::Object(_) | Value::Null)) = xr.field("spec.writeConnectionSecretToRef")
+    {
         let half = |key: &str| own[key].as_str().unwrap_or_default().to_owned();
         return (half("name"), half("namespace"));
     }

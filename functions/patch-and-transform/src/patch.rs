@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crossfn::{DataError, Error, FieldPath, Resource};
+use crossfn::{DataError, Error, FieldPath, Resource, Segment};
 use crossfn_kube::go::{self, Numbers};
 use serde_json::Value;
 
@@ -167,11 +167,7 @@ impl Patch {
         if !self.destination().contains("[*]") {
             return Ok(target.write(&path, value, Numbers::WholeAsInt64, policy)?);
         }
-        let paths = target.expand(&path)?;
-        if paths.is_empty() {
-            return Err(Error::msg(format!("{path} matches no field of the destination")).into());
-        }
-        for path in &paths {
+        for path in &expand(&path, target)? {
             target.write(path, value.clone(), Numbers::WholeAsInt64, policy)?;
         }
         Ok(())
@@ -188,4 +184,18 @@ impl Patch {
             values.iter().map(|value| go::Value::from_json(value, source.numbers())).collect();
         Ok(Datum::String(go::fmt::sprintf(format.as_bytes(), &arguments)))
     }
+}
+
+/// The fields of `target` that a path with wildcards stands for.
+fn expand(path: &FieldPath, target: &Document) -> Result<Vec<FieldPath>, Fault> {
+    let paths = target.expand(path)?;
+    let star = Segment::Field("*".into());
+    let problem = if paths.is_empty() {
+        "matches no field of the destination"
+    } else if paths.iter().any(|expanded| expanded.segments().contains(&star)) {
+        "cannot expand over a key that is itself *"
+    } else {
+        return Ok(paths);
+    };
+    Err(Error::msg(format!("{path} {problem}")).into())
 }

@@ -64,10 +64,12 @@ pub fn is_ready(
             Check::Always => true,
             Check::Condition(Some(wanted)) => has_condition(observed, &wanted.kind, &wanted.status),
             Check::Condition(None) => bail!("{}", cannot(&Invalid::required("matchCondition"))),
-            Check::Field(path, wanted) => has_field(observed, path, wanted).unwrap_or_else(|error| {
-                rsp.warning(cannot(&error));
-                false
-            }),
+            Check::Field(path, wanted) => {
+                has_field(observed, path, wanted).unwrap_or_else(|error| {
+                    rsp.warning(cannot(&error));
+                    false
+                })
+            }
         };
         if !passes {
             return Ok(false);

@@ -65,7 +65,9 @@ impl<'a> Step<'a> {
             "convert" => {
                 convert::Conversion::of(present(kind, &transform.convert)?).map(Self::Convert)
             }
-            _ => return Err(Invalid::value("type", kind, "use map, match, math, string or convert")),
+            _ => {
+                return Err(Invalid::value("type", kind, "use map, match, math, string or convert"));
+            }
         };
         step.map_err(|invalid| invalid.within(kind))
     }
@@ -91,9 +93,8 @@ fn look_up(map: &Map<String, Value>, key: &[u8]) -> Result<Datum> {
 }
 
 fn first_fit(matcher: &Match, text: &[u8]) -> Result<Datum> {
-    let result = |value: &Option<Value>| {
-        Ok(Datum::new(value.clone().unwrap_or_default(), Numbers::Float64))
-    };
+    let result =
+        |value: &Option<Value>| Ok(Datum::new(value.clone().unwrap_or_default(), Numbers::Float64));
     for (index, pattern) in items(&matcher.patterns).iter().enumerate() {
         let fits = fits(pattern, or_empty(&pattern.kind), text);
         if fits.map_err(|invalid| invalid.within(format_args!("match.patterns[{index}]")))? {
@@ -110,7 +111,9 @@ fn first_fit(matcher: &Match, text: &[u8]) -> Result<Datum> {
 fn fits(pattern: &Pattern, kind: &str, text: &[u8]) -> Checked<bool> {
     match kind {
         "literal" => Ok(present(kind, &pattern.literal)?.as_bytes() == text),
-        "regexp" => Ok(regex(kind, present(kind, &pattern.regexp)?)?.is_match(&strings::lossy(text))),
+        "regexp" => {
+            Ok(regex(kind, present(kind, &pattern.regexp)?)?.is_match(&strings::lossy(text)))
+        }
         _ => Err(Invalid::value("type", kind, "use literal or regexp")),
     }
 }
@@ -134,7 +137,9 @@ impl Math {
             "Multiply" => Self::Multiply(present("multiply", &math.multiply)?.0),
             "ClampMin" => Self::ClampMin(present("clampMin", &math.clamp_min)?.0),
             "ClampMax" => Self::ClampMax(present("clampMax", &math.clamp_max)?.0),
-            other => return Err(Invalid::value("type", other, "use Multiply, ClampMin or ClampMax")),
+            other => {
+                return Err(Invalid::value("type", other, "use Multiply, ClampMin or ClampMax"));
+            }
         })
     }
 

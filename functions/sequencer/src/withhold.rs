@@ -19,18 +19,20 @@ impl<'r> Gate<'r> {
     /// Applies one sequence, and says whether it removed anything.
     pub fn withhold(&mut self, sequence: &[String], rsp: &mut Response) -> Result<bool> {
         let before = self.desired.len();
-        for (position, entry) in sequence.iter().enumerate() {
+        for (position, entry) in sequence.iter().enumerate().skip(1) {
             if self.req.observed(entry).is_some() {
                 continue;
             }
-            let Some(reason) = self.blocker(&sequence[..position])? else { continue };
             let blocked = pattern::compile(entry)?;
+            let Some(reason) = self.blocker(&sequence[..position])? else { continue };
             let is_withheld = |key| blocked.is_match(key) && self.req.observed(key).is_none();
             for withheld in self.desired.extract_if(.., |resource| is_withheld(resource.key())) {
                 rsp.remove(withheld.key());
             }
             let entry = quote(entry.as_bytes());
-            rsp.normal(format!("Delaying creation of resource(s) matching {entry} because {reason}"));
+            rsp.normal(format!(
+                "Delaying creation of resource(s) matching {entry} because {reason}"
+            ));
         }
         Ok(self.desired.len() < before)
     }
@@ -40,7 +42,8 @@ impl<'r> Gate<'r> {
         for entry in entries {
             let pattern = pattern::compile(entry)?;
             let (mut all, mut ready) = (0, 0);
-            for resource in self.desired.iter().filter(|resource| pattern.is_match(resource.key())) {
+            for resource in self.desired.iter().filter(|resource| pattern.is_match(resource.key()))
+            {
                 all += 1;
                 ready += usize::from(resource.ready() == Some(true));
             }

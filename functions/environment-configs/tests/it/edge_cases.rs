@@ -81,7 +81,10 @@ fn configs_merge_with_each_other_before_the_context() {
 fn optional_forgives_a_reference_but_not_a_selector() {
     let missing = |entry| {
         let policy = json!({"resolution": "Optional"});
-        request(json!({"policy": policy, "defaultData": {"a": 1}, "environmentConfigs": [entry]}), &[&[]])
+        request(
+            json!({"policy": policy, "defaultData": {"a": 1}, "environmentConfigs": [entry]}),
+            &[&[]],
+        )
     };
     assert_eq!(environment(missing(reference())), json!({"a": 1}));
     assert_fatal(&call(missing(selector(json!({})))), &["environmentConfigs[0]", "0 match"]);
@@ -97,7 +100,8 @@ fn a_label_must_be_a_string() {
 
 #[test]
 fn a_selector_without_labels_asks_for_nothing_and_keeps_its_number() {
-    let label = json!({"key": "k", "valueFromFieldPath": "spec.no", "fromFieldPathPolicy": "Optional"});
+    let label =
+        json!({"key": "k", "valueFromFieldPath": "spec.no", "fromFieldPathPolicy": "Optional"});
     let entry = json!({"type": "Selector", "selector": {"matchLabels": [label]}});
     let response = call(request(json!({"environmentConfigs": [entry, reference()]}), &[]));
     let asked = response["requirements"]["resources"].as_object().unwrap();
@@ -106,14 +110,16 @@ fn a_selector_without_labels_asks_for_nothing_and_keeps_its_number() {
 
 #[test]
 fn max_match_keeps_the_first_in_byte_order() {
-    let spec = json!({"environmentConfigs": [selector(json!({"mode": "Multiple", "maxMatch": 1}))]});
+    let spec =
+        json!({"environmentConfigs": [selector(json!({"mode": "Multiple", "maxMatch": 1}))]});
     let found = [config("c9", json!({"n": 9})), config("c10", json!({"n": 10}))];
     assert_eq!(environment(request(spec, &[&found])), json!({"n": 10}));
 }
 
 #[test]
 fn ties_keep_their_order_however_many_there_are() {
-    let entry = selector(json!({"mode": "Multiple", "sortByFieldPath": "data.odd", "maxMatch": 21}));
+    let entry =
+        selector(json!({"mode": "Multiple", "sortByFieldPath": "data.odd", "maxMatch": 21}));
     let found: Vec<_> = (0..40).map(|n| config("c", json!({"odd": n % 2, "n": n}))).collect();
     let result = environment(request(json!({"environmentConfigs": [entry]}), &[&found]));
     assert_eq!(result, json!({"odd": 1, "n": 1}));

@@ -49,7 +49,9 @@ impl Conversion {
             None | Some("none") => Format::None,
             Some("quantity") => Format::Quantity,
             Some("json") => Format::Json,
-            Some(other) => return Err(Invalid::value("format", other, "use none, quantity or json")),
+            Some(other) => {
+                return Err(Invalid::value("format", other, "use none, quantity or json"));
+            }
         };
         Ok(Self { to, format })
     }
@@ -69,7 +71,9 @@ impl Conversion {
                 from_json(&strings::lossy(text), self.to)
             }
             (_, _, Format::Quantity) => bail!("format quantity only turns a string into a float64"),
-            (_, _, Format::Json) => bail!("format json only turns a string into an object or array"),
+            (_, _, Format::Json) => {
+                bail!("format json only turns a string into an object or array")
+            }
             (_, _, Format::None) => plain(input, self.to),
         }
     }

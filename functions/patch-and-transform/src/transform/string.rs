@@ -40,7 +40,10 @@ impl<'a> Operation<'a> {
             }
             "Replace" => {
                 let replace = present("replace", &string.replace)?;
-                Self::Replace { search: or_empty(&replace.search), with: or_empty(&replace.replace) }
+                Self::Replace {
+                    search: or_empty(&replace.search),
+                    with: or_empty(&replace.replace),
+                }
             }
             other => {
                 let why = "use Format, Convert, TrimPrefix, TrimSuffix, Regexp, Join or Replace";

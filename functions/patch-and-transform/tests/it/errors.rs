@@ -48,8 +48,7 @@ fn a_composed_resources_values_stay_out_of_errors() {
         json!({"type": "string", "string": {"type": "Convert", "convert": "FromBase64"}}),
         json!({"type": "string", "string": {"type": "Regexp", "regexp": {"match": "^$"}}}),
     ] {
-        let reading =
-            json!({"type": "ToCompositeFieldPath", "fromFieldPath": "data.p", "transforms": [transform]});
+        let reading = json!({"type": "ToCompositeFieldPath", "fromFieldPath": "data.p", "transforms": [transform]});
         let response = call(json!({
             "observed": {
                 "composite": {"resource": {"kind": "X"}},

@@ -55,7 +55,10 @@ fn only_one_is_true() {
 #[test]
 fn a_match_that_finds_nothing_writes_null() {
     let patterns = json!([{"type": "literal", "literal": "y", "result": 1}]);
-    assert_eq!(result("x", &[json!({"type": "match", "match": {"patterns": patterns}})]), json!(null));
+    assert_eq!(
+        result("x", &[json!({"type": "match", "match": {"patterns": patterns}})]),
+        json!(null)
+    );
 }
 
 #[test]
@@ -72,6 +75,7 @@ fn an_integer_past_a_double_is_rounded_when_written() {
 
 #[test]
 fn a_string_cannot_grow_without_bound() {
-    let grow = string(json!({"type": "Replace", "replace": {"search": "a", "replace": "a".repeat(3000)}}));
+    let grow =
+        string(json!({"type": "Replace", "replace": {"search": "a", "replace": "a".repeat(3000)}}));
     assert_fatal(&run("a".into(), &[grow.clone(), grow]), &["transforms[1]", "limit of 4 MiB"]);
 }

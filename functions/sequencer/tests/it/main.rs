@@ -26,12 +26,13 @@ fn assert_fatal(response: &Value, parts: &[&str]) {
 
 #[test]
 fn answers_recorded_calls_as_upstream_did() {
-    let without_new_usages = |ours: &mut Value| {
-        let resources = ours["desired"]["resources"].as_object_mut().unwrap();
-        resources.retain(|_, entry| entry["resource"]["spec"]["reason"] != "dependency");
+    let without = |key: &'static str| {
+        move |ours: &mut Value| {
+            ours["desired"]["resources"].as_object_mut().unwrap().remove(key).unwrap();
+        }
     };
     Replay::of("sequencer")
-        .differs("usage: a Usage of the other API as the user", without_new_usages)
-        .differs("usage: a desired Usage as the used one", without_new_usages)
+        .differs("usage: a Usage of the other API as the user", without("b-a-usage-a-usage"))
+        .differs("usage: a desired Usage as the used one", without("b-guard-usage"))
         .run(serve);
 }

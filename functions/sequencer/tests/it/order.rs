@@ -17,7 +17,12 @@ pub fn request(sequences: &[&[&str]], desired: &[&str], existing: &[&str]) -> Va
 }
 
 pub fn keys(response: &Value) -> Vec<&str> {
-    response["desired"]["resources"].as_object().into_iter().flatten().map(|(key, _)| &**key).collect()
+    response["desired"]["resources"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, _)| &**key)
+        .collect()
 }
 
 fn reasons(response: &Value) -> Vec<&str> {
@@ -84,7 +89,8 @@ fn one_entry_or_no_rules_change_nothing() {
 #[test]
 fn a_resource_that_exists_is_never_removed() {
     let all = ["a", "b-1", "b-2"];
-    let subset = |bits: usize| -> Vec<_> { (0..3).filter(|i| bits >> i & 1 == 1).map(|i| all[i]).collect() };
+    let subset =
+        |bits: usize| -> Vec<_> { (0..3).filter(|i| bits >> i & 1 == 1).map(|i| all[i]).collect() };
     for sequence in [&["a", "b-.*"][..], &["gone", "*"], &["b-1", "a", "b-2"], &[".*", ".*"]] {
         for (existing, ready) in (0..64).map(|bits| (subset(bits % 8), subset(bits / 8))) {
             let mut request = request(&[sequence], &all, &existing);
@@ -93,7 +99,10 @@ fn a_resource_that_exists_is_never_removed() {
             }
             let response = call(request);
             let kept = keys(&response);
-            assert!(existing.iter().all(|key| kept.contains(key)), "{sequence:?} {existing:?} {ready:?}");
+            assert!(
+                existing.iter().all(|key| kept.contains(key)),
+                "{sequence:?} {existing:?} {ready:?}"
+            );
         }
     }
 }

@@ -12,9 +12,9 @@ fn with_usages(sequence: &[&str], desired: &[&str], existing: &[&str]) -> Value 
 #[test]
 fn a_cluster_scoped_pair_gets_a_cluster_usage() {
     let mut request = with_usages(&["net", "sub"], &["net", "sub"], &[]);
-    let object = |kind, name| json!({"apiVersion": "e/v1", "kind": kind, "metadata": {"name": name}});
-    request["observed"]["resources"] =
-        json!({"net": {"resource": object("VPC", "v")}, "sub": {"resource": object("Subnet", "s")}});
+    let object =
+        |kind, name| json!({"apiVersion": "e/v1", "kind": kind, "metadata": {"name": name}});
+    request["observed"]["resources"] = json!({"net": {"resource": object("VPC", "v")}, "sub": {"resource": object("Subnet", "s")}});
     let usage = json!({
         "apiVersion": "protection.crossplane.io/v1beta1",
         "kind": "ClusterUsage",
@@ -70,10 +70,11 @@ fn a_predecessor_that_is_desired_but_not_observed_gets_no_usage() {
 #[test]
 fn a_usage_has_a_name_when_the_cut_falls_inside_a_character() {
     let mut request = with_usages(&["a", "b"], &["a", "b"], &["a", "b"]);
-    request["observed"]["resources"]["b"]["resource"]["metadata"]["name"] = "€".repeat(20).into();
+    request["observed"]["resources"]["b"]["resource"]["metadata"]["name"] = "é".repeat(30).into();
     let response = call(request);
-    let name = response["desired"]["resources"]["b-a-usage"]["resource"]["metadata"]["name"].as_str();
-    assert!(name.unwrap().starts_with(&format!("thing-{}-", "€".repeat(12))));
+    let name =
+        response["desired"]["resources"]["b-a-usage"]["resource"]["metadata"]["name"].as_str();
+    assert!(name.unwrap().starts_with(&format!("thing-{}-", "é".repeat(19))));
 }
 
 #[test]
