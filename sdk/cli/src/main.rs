@@ -3,7 +3,10 @@
 mod console;
 mod flags;
 mod interrupt;
+mod new;
 mod outcome;
+mod package;
+mod push;
 mod render;
 
 use std::process::ExitCode;
@@ -28,11 +31,17 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Make a function crate that builds, tests, renders and packages as it stands.
+    New(new::Args),
     /// Reconcile an XR once, and print what Crossplane would apply.
     Render(render::Args),
     /// Work with Operations.
     #[command(subcommand)]
     Operation(OperationCommand),
+    /// Build a function's OCI package, with no daemon.
+    Package(package::Args),
+    /// Upload a package to a registry.
+    Push(push::Args),
     #[command(subcommand, hide = true)]
     Composition(CompositionCommand),
 }
@@ -58,6 +67,9 @@ fn main() -> ExitCode {
         console::note("--config does nothing: crossfn has no configuration file");
     }
     outcome::report(match cli.command {
+        Command::New(args) => new::run(args),
+        Command::Package(args) => package::run(args),
+        Command::Push(args) => push::run(args),
         Command::Render(args) | Command::Composition(CompositionCommand::Render(args)) => {
             render::run(args)
         }

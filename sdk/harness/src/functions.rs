@@ -214,3 +214,8 @@ impl Functions {
         Ok(manifest)
     }
 }
+
+/// Whether `name` is that of a ready-made function.
+pub fn is_builtin(name: &str) -> bool {
+    Builtin::named(name).is_some()
+}

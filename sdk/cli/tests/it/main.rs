@@ -1,4 +1,9 @@
 //! Tests of the built `crossfn` command.
 #![allow(clippy::unwrap_used, reason = "a broken fixture should fail the test that uses it")]
 
+mod new;
+mod package;
+mod packages;
+mod push;
+mod registry;
 mod support;

@@ -1,0 +1,17 @@
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata:
+  name: app
+spec:
+  compositeTypeRef:
+    apiVersion: example.org/v1
+    kind: App
+  mode: Pipeline
+  pipeline:
+  - step: compose
+    functionRef:
+      name: @NAME@
+    input:
+      apiVersion: @SHORT_NAME@.fn.example.org/v1
+      kind: Input
+      port: 8080

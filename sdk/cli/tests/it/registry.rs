@@ -1,0 +1,106 @@
+//! Packages against a real registry, crane, the Crossplane CLI and Crossplane itself.
+
+use std::fs::File;
+use std::process::{Child, Command};
+use std::time::{Duration, Instant};
+
+use crossfn_kube::yaml;
+use crossfn_test_support::tools;
+use serde_json::{Value, json};
+
+use crate::packages::Home;
+
+struct Registry {
+    process: Child,
+    host: String,
+}
+
+impl Registry {
+    /// Adds storage and a free port to `config`.
+    fn start(home: &Home, mut config: Value) -> Self {
+        config["version"] = "0.1".into();
+        config["storage"] = json!({"filesystem": {"rootdirectory": home.path("registry")}});
+        config["http"]["addr"] = "127.0.0.1:0".into();
+        home.write("registry.yaml", yaml::to_string(&config));
+        let log = File::create(home.path("registry.log")).unwrap();
+        let mut serve = Command::new("/usr/bin/docker-registry");
+        serve.env_clear().current_dir(home.path("")).args(["serve", "registry.yaml"]);
+        let process = serve.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+        let mut registry = Self { process, host: String::new() };
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while registry.host.is_empty() {
+            std::thread::sleep(Duration::from_millis(50));
+            let log = home.read("registry.log");
+            assert!(Instant::now() < deadline, "{log}");
+            let address =
+                log.split_once("listening on ").and_then(|(_, rest)| rest.split_once(['"', ',']));
+            registry.host = address.unwrap_or_default().0.to_owned();
+        }
+        registry
+    }
+}
+
+impl Drop for Registry {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+#[test]
+fn a_registry_with_tls_and_a_password_takes_both_platforms() {
+    let Some(tools) = tools() else { return };
+    let home = Home::with_function();
+    let crane = |args: String| home.run(tools.path("bin/crane"), &args);
+    let certificate = "req -x509 -newkey rsa:2048 -nodes -subj /CN=registry -keyout tls.key -out tls.crt \
+                       -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    home.run("openssl", certificate).ok();
+    home.run("htpasswd", "-Bbc htpasswd dev hunter2").ok();
+    let config = json!({
+        "http": {"tls": {"certificate": "tls.crt", "key": "tls.key"}},
+        "auth": {"htpasswd": {"realm": "test", "path": "htpasswd"}},
+    });
+    let registry = Registry::start(&home, config);
+    let (host, image) = (&registry.host, format!("{}/team/function-demo:v1", registry.host));
+    let digest = home.crossfn("package --binary amd64 --binary arm64").ok().to_owned();
+    let push = || home.crossfn(&format!("push function-demo.oci {image}"));
+
+    push().refused(1, "SSL_CERT_FILE");
+    home.write("ca.crt", home.read("tls.crt"));
+    push().refused(1, "none are stored");
+    crane(format!("auth login {host} -u dev -p wrong")).ok();
+    push().refused(1, "the password is wrong");
+    crane(format!("auth login {host} -u dev -p hunter2")).ok();
+    let pushed = push();
+    assert!(pushed.ok().ends_with(&format!("package: {image}@{digest}")), "{}", pushed.stdout);
+    assert!(
+        pushed.stderr.contains("uploaded 5 blobs") && push().stderr.contains("uploaded 0 blobs")
+    );
+
+    assert_eq!(crane(format!("digest {image}")).ok(), digest);
+    crane(format!("validate --remote {image}")).ok();
+    let manifest = crane(format!("manifest --platform linux/arm64 {image}")).json();
+    assert_eq!(manifest["layers"][1]["annotations"]["io.crossplane.xpkg"], "base");
+    crane(format!("pull --format oci {image} pulled")).ok();
+    assert!(home.crossfn(&format!("push pulled {host}/copy:v1")).ok().ends_with(&digest));
+    home.run("skopeo", "copy --all oci:function-demo.oci oci:copied:v1").ok();
+}
+
+#[test]
+fn the_crossplane_cli_and_ours_push_each_others_files() {
+    let Some(tools) = tools() else { return };
+    let home = Home::with_function();
+    let registry = Registry::start(&home, json!({}));
+    let host = &registry.host;
+    let crossplane = |args: &str| home.run(tools.path("bin/crossplane"), args);
+    home.crossfn("package --binary amd64 -o ours.xpkg").ok();
+    crossplane(&format!("xpkg push --package-files ours.xpkg {host}/ours:v1")).ok();
+    crossplane("xpkg build --package-root package --package-file theirs.xpkg").ok();
+    home.crossfn(&format!("push theirs.xpkg {host}/theirs:v1")).ok();
+    for name in ["ours", "theirs"] {
+        let manifest =
+            home.run(tools.path("bin/crane"), &format!("manifest {host}/{name}:v1")).json();
+        let last = manifest["layers"].as_array().unwrap().last().unwrap();
+        assert_eq!(last["annotations"]["io.crossplane.xpkg"], "base", "{name}");
+    }
+}
