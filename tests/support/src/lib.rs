@@ -5,9 +5,11 @@ mod apiserver;
 mod binary;
 pub mod calls;
 mod podman;
+mod samples;
 mod tier;
 
 pub use apiserver::ApiServer;
 pub use binary::binary;
 pub use podman::Podman;
+pub use samples::Sampler;
 pub use tier::{Tools, checkout, in_own_network, json_lines, shared, tools};

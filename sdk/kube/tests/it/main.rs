@@ -2,5 +2,6 @@
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod cel;
+mod schema;
 mod yaml_read;
 mod yaml_write;
