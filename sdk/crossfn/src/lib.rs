@@ -48,6 +48,7 @@ mod request;
 mod resource;
 mod response;
 mod runtime;
+pub mod schema;
 mod wire;
 
 pub use data::{DataError, FieldPath, Object, Secret, Secrets, Segment, ToPath, Verbatim, merge};
@@ -75,6 +76,7 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use serde_json::{Value, json};
 
+    pub use crate::schema::Definition;
     pub use crate::{
         Composite, Error, ErrorContext, Function, Handler, Key, Needs, Readiness, Request,
         Resource, Response, Result, Selector, bail,

@@ -12,9 +12,16 @@ use super::flag::AnyFlag;
 use super::metrics::{Metric, Registration};
 use super::options::Options;
 use crate::response::DEFAULT_TTL;
+use crate::schema::Definition;
 use crate::{Error, Function, Result};
 
-type Print = Arc<dyn Fn(&Function) -> Result<String> + Send + Sync>;
+type Print = fn(&Function) -> Result<String>;
+
+/// The flags that print a text in place of serving.
+const PRINTERS: [(&str, &str, Print); 2] = [
+    ("print-crd", "Print the CRD of this function's input, and exit", Function::crd),
+    ("print-xrd", "Print the XRD of this function's XR, and exit", Function::xrd),
+];
 
 #[derive(Clone)]
 pub(crate) struct Setup {
@@ -22,12 +29,12 @@ pub(crate) struct Setup {
     pub ttl: Option<Duration>,
     pub(super) metrics: Vec<Registration>,
     flags: Vec<Arc<dyn AnyFlag>>,
-    printers: Vec<(Arg, Print)>,
+    pub definitions: Vec<Definition>,
 }
 
 impl Default for Setup {
     fn default() -> Self {
-        Self { ttl: Some(DEFAULT_TTL), metrics: vec![], flags: vec![], printers: vec![] }
+        Self { ttl: Some(DEFAULT_TTL), metrics: vec![], flags: vec![], definitions: vec![] }
     }
 }
 
@@ -70,28 +77,14 @@ impl Function {
             }
         }
     }
-
-    /// With `--FLAG`, [`Function::main`] prints a text in place of serving.
-    pub(crate) fn printing(
-        mut self,
-        flag: &'static str,
-        help: &'static str,
-        print: impl Fn(&Function) -> Result<String> + Send + Sync + 'static,
-    ) -> Self {
-        let arg = Arg::new(flag).long(flag).help(help).action(ArgAction::SetTrue);
-        self.setup.printers.push((arg, Arc::new(print)));
-        self
-    }
 }
 
 impl Setup {
     /// Reads the process's command line and environment.
     pub(super) fn read_command_line(&mut self) -> Result<Task, clap::Error> {
         let matches = self.apply(self.command()?, std::env::args_os().collect())?;
-        if let Some((_, print)) =
-            self.printers.iter().find(|(arg, _)| matches.get_flag(arg.get_id().as_str()))
-        {
-            return Ok(Task::Print(Arc::clone(print)));
+        if let Some((.., print)) = PRINTERS.iter().find(|(flag, ..)| matches.get_flag(flag)) {
+            return Ok(Task::Print(*print));
         }
         let options = Options::from_matches(&matches);
         if options.certificates.is_none() && !options.insecure {
@@ -109,7 +102,9 @@ impl Setup {
             .args_override_self(true)
             .args(Options::args());
         let own = self.flags.iter().map(|flag| flag.arg().help_heading("Options of this function"));
-        for arg in self.printers.iter().map(|(arg, _)| arg.clone()).chain(own) {
+        let printers = PRINTERS
+            .map(|(flag, help, _)| Arg::new(flag).long(flag).help(help).action(ArgAction::SetTrue));
+        for arg in printers.into_iter().chain(own) {
             let name = arg.get_id().as_str();
             let is_taken = command.get_arguments().any(|other| {
                 other.get_id() == name || other.get_all_aliases().is_some_and(|a| a.contains(&name))
