@@ -16,6 +16,17 @@ pub(super) struct Builtin {
 const GO_TEMPLATING: &str = "function-go-templating";
 
 const ALL: &[Builtin] = &[
+    Builtin::new(
+        "function-environment-configs",
+        Some("v0.7.1"),
+        function_environment_configs::function,
+    ),
+    Builtin::new(
+        "function-patch-and-transform",
+        Some("v0.10.8"),
+        function_patch_and_transform::function,
+    ),
+    Builtin::new("function-sequencer", Some("v0.6.0"), function_sequencer::function),
 ];
 
 /// The organisations that publish these functions.
