@@ -40,7 +40,9 @@ fn to_prost(value: &Value) -> prost_types::Value {
         Value::Bool(value) => Kind::BoolValue(*value),
         Value::Number(number) => Kind::NumberValue(number.as_f64().unwrap()),
         Value::String(text) => Kind::StringValue(text.clone()),
-        Value::Array(items) => Kind::ListValue(prost_types::ListValue { values: items.iter().map(to_prost).collect() }),
+        Value::Array(items) => {
+            Kind::ListValue(prost_types::ListValue { values: items.iter().map(to_prost).collect() })
+        }
         Value::Object(_) => Kind::StructValue(prost_struct(value)),
     };
     prost_types::Value { kind: Some(kind) }
@@ -48,7 +50,9 @@ fn to_prost(value: &Value) -> prost_types::Value {
 
 fn prost_struct(object: &Value) -> prost_types::Struct {
     let fields = object.as_object().unwrap().iter();
-    prost_types::Struct { fields: fields.map(|(key, value)| (key.clone(), to_prost(value))).collect() }
+    prost_types::Struct {
+        fields: fields.map(|(key, value)| (key.clone(), to_prost(value))).collect(),
+    }
 }
 
 fn bytes_of(value: &impl Serialize) -> Vec<u8> {
@@ -171,12 +175,18 @@ struct Everything {
 #[test]
 fn typed_values_agree_with_serde_json() {
     let value = Everything {
-        shapes: vec![Shape::Point, Shape::Circle(0.1), Shape::Line(-1, 2), Shape::Box { width: 3, label: Some('é') }],
+        shapes: vec![
+            Shape::Point,
+            Shape::Circle(0.1),
+            Shape::Line(-1, 2),
+            Shape::Box { width: 3, label: Some('é') },
+        ],
         ports: [(80, IntOrString::Int(8080)), (443, IntOrString::String("https".into()))].into(),
         rest: (0..50).map(|n| (format!("flag{n}"), n % 2 == 0)).collect(),
     };
     let bytes = bytes_of(&value);
-    let through_text: Value = serde_json::from_str(&serde_json::to_string(&value).unwrap()).unwrap();
+    let through_text: Value =
+        serde_json::from_str(&serde_json::to_string(&value).unwrap()).unwrap();
     assert_eq!(json_of(&bytes), through_text);
 
     let again: Everything = deserialize_root(&bytes).unwrap();
@@ -192,7 +202,9 @@ fn an_entry_may_have_its_value_first_repeat_or_hold_unknown_fields() {
     }
     let key = delimited(tag::FIRST, b"a");
     let wrong_type = [key.clone(), delimited(tag::ENTRY_VALUE, &[tag::BOOL, 1])].concat();
-    let value_first = [delimited(tag::ENTRY_VALUE, &delimited(tag::STRING, b"last")), vec![0x78, 1], key].concat();
+    let value_first =
+        [delimited(tag::ENTRY_VALUE, &delimited(tag::STRING, b"last")), vec![0x78, 1], key]
+            .concat();
     let bytes = [delimited(tag::FIRST, &wrong_type), delimited(tag::FIRST, &value_first)].concat();
     assert_eq!(deserialize_root::<One>(&bytes).unwrap(), One { a: "last".into() });
 }
@@ -208,7 +220,10 @@ fn a_number_is_never_silently_another() {
     assert!(deserialize::<Value>(Node::Number(f64::NAN)).is_err());
 
     let error = encode(&json!({"ids": [9007199254740993_u64]})).err().unwrap();
-    assert_eq!(error.to_string(), "ids[0]: an integer past 2^53 would be rounded; send it as a string");
+    assert_eq!(
+        error.to_string(),
+        "ids[0]: an integer past 2^53 would be rounded; send it as a string"
+    );
     assert!(encode(&[f64::NAN]).is_err() && encode(&[f32::INFINITY]).is_err());
 }
 

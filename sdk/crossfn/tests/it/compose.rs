@@ -61,7 +61,8 @@ fn only_an_explicit_fatal_result_keeps_conditions() {
 fn composing_onto_an_earlier_step_merges_deeply() {
     let earlier = widget(json!({"tags": {"a": "1"}, "zones": [1, 2], "size": 1, "note": null}));
     let rsp = call(app().desired("w", earlier), |_, rsp| {
-        rsp.compose("w", json!({"spec": {"tags": {"b": "2"}, "zones": [3], "size": null}})).map(drop)
+        rsp.compose("w", json!({"spec": {"tags": {"b": "2"}, "zones": [3], "size": null}}))
+            .map(drop)
     });
     let spec = json!({"tags": {"a": "1", "b": "2"}, "zones": [3], "size": 1, "note": null});
     assert_eq!(body(&rsp, "w"), widget(spec));
@@ -70,7 +71,8 @@ fn composing_onto_an_earlier_step_merges_deeply() {
 #[test]
 fn replacing_editing_and_removing_are_calls_of_their_own() {
     let earlier = widget(json!({"old": 1, "gone": 2}));
-    let request = app().desired("a", &earlier).ready("a", true).desired("b", &earlier).desired("c", &earlier);
+    let request =
+        app().desired("a", &earlier).ready("a", true).desired("b", &earlier).desired("c", &earlier);
     let rsp = call(request, |_, rsp| {
         rsp.replace("a", widget(json!({"new": 1})))?;
         rsp.remove_field("b", "spec.gone")?;
@@ -101,13 +103,22 @@ fn what_crossplane_would_get_silently_wrong_is_refused() {
         refusal(meta(json!({"labels": {"example.org/size": 3}}))),
         r#"cannot compose "a": metadata.labels[example.org/size]: the value must be a string"#
     );
-    assert!(refusal(meta(json!({"annotations": {"on": true}}))).contains("metadata.annotations.on"));
+    assert!(
+        refusal(meta(json!({"annotations": {"on": true}}))).contains("metadata.annotations.on")
+    );
     assert!(refusal(meta(json!({"uid": "u"}))).contains("metadata.uid"));
-    assert_eq!(refusal(json!({"apiVersion": "v1"})), r#"cannot compose "a": kind: a string is required"#);
+    assert_eq!(
+        refusal(json!({"apiVersion": "v1"})),
+        r#"cannot compose "a": kind: a string is required"#
+    );
     assert_eq!(refusal(json!([])), r#"cannot compose "a": not an object"#);
 
-    let rsp = call(app().desired("a", widget(json!({}))), |_, rsp| rsp.set_field("a", "metadata.labels.n", 1));
-    assert!(rsp.fatal_message().unwrap().ends_with("metadata.labels.n: the value must be a string"));
+    let rsp = call(app().desired("a", widget(json!({}))), |_, rsp| {
+        rsp.set_field("a", "metadata.labels.n", 1)
+    });
+    assert!(
+        rsp.fatal_message().unwrap().ends_with("metadata.labels.n: the value must be a string")
+    );
 }
 
 #[test]
@@ -128,7 +139,9 @@ fn verbatim_turns_every_rule_off() {
 fn status_is_merged_without_nulls_or_empty_objects() {
     let request = app().desired_composite(json!({"status": {"earlier": 1}}));
     let rsp = call(request, |_, rsp| {
-        rsp.set_status(json!({"a": {"b": {"c": null}}, "list": [null, 1, {}], "none": [], "text": ""}))
+        rsp.set_status(
+            json!({"a": {"b": {"c": null}}, "list": [null, 1, {}], "none": [], "text": ""}),
+        )
     });
     assert_eq!(status(&rsp), Some(json!({"earlier": 1, "list": [1], "none": [], "text": ""})));
     assert_eq!(status(&call(app(), |_, rsp| rsp.set_status(json!({"a": null})))), None);

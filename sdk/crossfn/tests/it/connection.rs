@@ -14,11 +14,14 @@ fn publish(_: &Request, rsp: &mut Response) -> Result {
 #[test]
 fn a_v2_xr_gets_a_composed_secret() {
     let rsp = call(app().connection_detail("db", "attribute.password", "hunter2"), publish);
-    assert_eq!(body(&rsp, "connection-secret"), json!({
-        "apiVersion": "v1", "kind": "Secret", "type": "connection.crossplane.io/v1alpha1",
-        "metadata": {"name": "shop-connection", "namespace": "team"},
-        "data": {"port": "NTQzMg==", "password": "aHVudGVyMg=="},
-    }));
+    assert_eq!(
+        body(&rsp, "connection-secret"),
+        json!({
+            "apiVersion": "v1", "kind": "Secret", "type": "connection.crossplane.io/v1alpha1",
+            "metadata": {"name": "shop-connection", "namespace": "team"},
+            "data": {"port": "NTQzMg==", "password": "aHVudGVyMg=="},
+        })
+    );
     assert!(rsp.desired_composite().is_none());
     let shown = format!("{rsp:#?} {:#?}", rsp.desired("connection-secret"));
     assert!(!shown.contains("hunter2") && !shown.contains("aHVudGVyMg"), "{shown}");
@@ -36,9 +39,13 @@ fn the_secret_waits_or_is_held_whole() {
 
 #[test]
 fn a_legacy_xr_gets_native_details_and_keeps_those_that_go_missing() {
-    let details = |rsp: &Response| on_the_wire(rsp)["desired"]["composite"]["connectionDetails"].take();
+    let details =
+        |rsp: &Response| on_the_wire(rsp)["desired"]["composite"]["connectionDetails"].take();
     let rsp = call(legacy().connection_detail("db", "attribute.password", "new"), publish);
-    assert_eq!((details(&rsp), keys(&rsp)), (json!({"port": "NTQzMg==", "password": "bmV3"}), vec!["db".into()]));
+    assert_eq!(
+        (details(&rsp), keys(&rsp)),
+        (json!({"port": "NTQzMg==", "password": "bmV3"}), vec!["db".into()])
+    );
 
     let xr = json!({"resource": {"metadata": {"name": "shop"}}, "connectionDetails": {"password": "b2xk"}});
     let request = Request::decode(encode_request(&json!({"observed": {"composite": xr}}))).unwrap();
@@ -58,5 +65,8 @@ fn a_cluster_scoped_xr_must_say_where_its_secret_goes() {
         rsp.set_connection_secret("db", Some("infra"));
         publish(req, rsp)
     });
-    assert_eq!(body(&rsp, "connection-secret")["metadata"], json!({"name": "db", "namespace": "infra"}));
+    assert_eq!(
+        body(&rsp, "connection-secret")["metadata"],
+        json!({"name": "db", "namespace": "infra"})
+    );
 }

@@ -30,10 +30,13 @@ pub fn widget(spec: Value) -> Value {
 
 /// A Ready, cluster-scoped widget whose ID is its name.
 pub fn live(name: &str) -> Value {
-    with(widget(json!({"size": 1})), json!({
-        "metadata": {"name": name, "uid": "u"},
-        "status": {"atProvider": {"id": name}, "conditions": [{"type": "Ready", "status": "True"}]},
-    }))
+    with(
+        widget(json!({"size": 1})),
+        json!({
+            "metadata": {"name": name, "uid": "u"},
+            "status": {"atProvider": {"id": name}, "conditions": [{"type": "Ready", "status": "True"}]},
+        }),
+    )
 }
 
 pub fn with(mut base: Value, overlay: Value) -> Value {

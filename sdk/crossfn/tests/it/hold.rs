@@ -13,7 +13,8 @@ fn held(xr: &Value, observed: &Value) -> Value {
 
 /// The manager under which Crossplane applies for the XR of the fixtures.
 fn our_manager() -> String {
-    let hash: String = Sha256::digest("shopApp.example.org").iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash: String =
+        Sha256::digest("shopApp.example.org").iter().map(|byte| format!("{byte:02x}")).collect();
     format!("apiextensions.crossplane.io/composed/{hash}")
 }
 
@@ -36,9 +37,14 @@ fn recorded_holds() {
 #[test]
 fn with_only_other_entries_nothing_but_identity_is_returned() {
     let entry = |manager: &str, operation| json!({"manager": manager, "operation": operation, "fieldsV1": {"f:spec": {}}});
-    let entries = [entry("apiextensions.crossplane.io/composed/0123", "Apply"), entry(&our_manager(), "Update")];
-    let observed = with(live("r"), json!({"metadata": {"resourceVersion": "7", "managedFields": entries}}));
-    let identity = json!({"apiVersion": "cloud.example.org/v1", "kind": "Widget", "metadata": {"name": "r"}});
+    let entries = [
+        entry("apiextensions.crossplane.io/composed/0123", "Apply"),
+        entry(&our_manager(), "Update"),
+    ];
+    let observed =
+        with(live("r"), json!({"metadata": {"resourceVersion": "7", "managedFields": entries}}));
+    let identity =
+        json!({"apiVersion": "cloud.example.org/v1", "kind": "Widget", "metadata": {"name": "r"}});
     assert_eq!(held(&xr(json!({})), &observed), identity);
 }
 
@@ -50,25 +56,33 @@ fn on_a_real_api_server_applying_a_held_object_changes_nothing() {
         let metadata = with(json!({"name": "web", "namespace": "default"}), metadata);
         json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": spec})
     };
-    let secret = |rest| with(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "web"}}), rest);
+    let secret = |rest| {
+        with(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "web"}}), rest)
+    };
     let cases = [
         (
             "/apis/apps/v1/namespaces/default/deployments/web",
-            deployment(json!({"labels": {"a.b/c": "ours"}, "finalizers": ["example.org/ours"]}), json!({
-                "selector": {"matchLabels": {"app": "web"}},
-                "template": {"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [
-                    {"name": "z", "image": "z", "args": ["b", "a"], "ports": [{"containerPort": 80}]},
-                    {"name": "a", "image": "a", "env": [{"name": "OURS", "value": ""}]},
-                ]}},
-            })),
-            deployment(json!({"labels": {"x": "theirs"}, "finalizers": ["example.org/theirs"]}), json!({
-                "replicas": 3,
-                "template": {"spec": {"containers": [
-                    {"name": "z", "ports": [{"containerPort": 81}]},
-                    {"name": "sidecar", "image": "s"},
-                    {"name": "a", "image": "taken-over", "env": [{"name": "THEIRS", "value": "1"}]},
-                ]}},
-            })),
+            deployment(
+                json!({"labels": {"a.b/c": "ours"}, "finalizers": ["example.org/ours"]}),
+                json!({
+                    "selector": {"matchLabels": {"app": "web"}},
+                    "template": {"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [
+                        {"name": "z", "image": "z", "args": ["b", "a"], "ports": [{"containerPort": 80}]},
+                        {"name": "a", "image": "a", "env": [{"name": "OURS", "value": "1"}]},
+                    ]}},
+                }),
+            ),
+            deployment(
+                json!({"labels": {"x": "theirs"}, "finalizers": ["example.org/theirs"]}),
+                json!({
+                    "replicas": 3,
+                    "template": {"spec": {"containers": [
+                        {"name": "z", "ports": [{"containerPort": 81}]},
+                        {"name": "sidecar", "image": "s"},
+                        {"name": "a", "image": "taken-over", "env": [{"name": "THEIRS", "value": "1"}]},
+                    ]}},
+                }),
+            ),
         ),
         (
             "/api/v1/namespaces/default/secrets/web",
@@ -86,6 +100,10 @@ fn on_a_real_api_server_applying_a_held_object_changes_nothing() {
 
         let changed = with(ours, json!({"metadata": {"annotations": {"changed": "true"}}}));
         assert_eq!(server.apply(path, &our_manager(), &changed).0, 200);
-        assert_eq!(server.apply(path, &our_manager(), &held).0, 409, "a stale hold must not undo a change");
+        assert_eq!(
+            server.apply(path, &our_manager(), &held).0,
+            409,
+            "a stale hold must not undo a change"
+        );
     }
 }

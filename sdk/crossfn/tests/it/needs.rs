@@ -19,7 +19,10 @@ fn a_resource_waits_and_the_xr_is_not_ready() {
     let vpc = with(live("vpc"), json!({"status": {"atProvider": null}}));
     let rsp = call(app().observed("vpc", vpc).observed("other", live("other")), chain);
     assert_eq!(keys(&rsp), ["other", "vpc"]);
-    assert_eq!((xr_ready(&rsp), ready(&rsp, "vpc"), ready(&rsp, "other")), (Some(false), Some(false), Some(true)));
+    assert_eq!(
+        (xr_ready(&rsp), ready(&rsp, "vpc"), ready(&rsp, "other")),
+        (Some(false), Some(false), Some(true))
+    );
     assert_eq!(rsp.ttl(), Some(Duration::from_secs(60)));
     let message = r#""group" waits for status.atProvider.id of "vpc"; "db" waits for status.atProvider.id of "group""#;
     assert_eq!(condition(&rsp, "NeedsMet"), Some(("False", "Waiting", message)));
@@ -27,7 +30,9 @@ fn a_resource_waits_and_the_xr_is_not_ready() {
 
 #[test]
 fn an_existing_resource_is_held_while_a_value_is_absent_null_or_empty() {
-    for status in [json!(null), json!({"atProvider": {"id": null}}), json!({"atProvider": {"id": ""}})] {
+    for status in
+        [json!(null), json!({"atProvider": {"id": null}}), json!({"atProvider": {"id": ""}})]
+    {
         let request = app()
             .observed("vpc", live("vpc"))
             .observed("group", with(live("group"), json!({"status": status})))
@@ -45,46 +50,70 @@ fn an_existing_resource_is_held_while_a_value_is_absent_null_or_empty() {
 fn the_condition_is_returned_when_nothing_waits_too() {
     let rsp = call(app().observed("vpc", live("vpc")).observed("group", live("group")), chain);
     assert_eq!(body(&rsp, "db")["spec"]["ids"], json!(["group"]));
-    assert_eq!((condition(&rsp, "NeedsMet"), rsp.ttl()), (Some(("True", "NothingWaiting", "")), None));
+    assert_eq!(
+        (condition(&rsp, "NeedsMet"), rsp.ttl()),
+        (Some(("True", "NothingWaiting", "")), None)
+    );
 
     let renamed = call(app(), |req, rsp| {
         rsp.set_needs_condition(Some("NetworkNeedsMet"));
         chain(req, rsp)
     });
-    assert_eq!(renamed.conditions().iter().map(|it| it.kind()).collect::<Vec<_>>(), ["NetworkNeedsMet"]);
-    assert!(call(app(), |_, rsp| rsp.compose("a", widget(json!({}))).map(drop)).conditions().is_empty());
+    assert_eq!(
+        renamed.conditions().iter().map(|it| it.kind()).collect::<Vec<_>>(),
+        ["NetworkNeedsMet"]
+    );
+    assert!(
+        call(app(), |_, rsp| rsp.compose("a", widget(json!({}))).map(drop)).conditions().is_empty()
+    );
 }
 
 #[test]
 fn a_need_on_an_unknown_key_says_so_and_marks_all_of_the_step() {
-    let request = app().observed("vpc", live("vpc")).desired("earlier", widget(json!({}))).ready("earlier", true);
+    let request = app()
+        .observed("vpc", live("vpc"))
+        .desired("earlier", widget(json!({})))
+        .ready("earlier", true);
     let rsp = call(request, |_, rsp| {
         rsp.compose("vpc", widget(json!({})))?;
         rsp.set_composite_ready(true);
         needing(rsp, "db", &["vcp"])
     });
-    assert!(condition(&rsp, "NeedsMet").unwrap().2.ends_with(r#"of "vcp", which nothing composes"#));
-    assert_eq!((xr_ready(&rsp), ready(&rsp, "vpc"), ready(&rsp, "earlier")), (Some(false), Some(false), Some(true)));
+    assert!(
+        condition(&rsp, "NeedsMet").unwrap().2.ends_with(r#"of "vcp", which nothing composes"#)
+    );
+    assert_eq!(
+        (xr_ready(&rsp), ready(&rsp, "vpc"), ready(&rsp, "earlier")),
+        (Some(false), Some(false), Some(true))
+    );
 }
 
 #[test]
 fn a_cycle_is_an_error_that_names_it() {
     let rsp = call(app(), |_, rsp| {
-        [("a", "b"), ("b", "c"), ("c", "d"), ("d", "b")].iter().try_for_each(|(key, source)| needing(rsp, key, &[source]))
+        [("a", "b"), ("b", "c"), ("c", "d"), ("d", "b")]
+            .iter()
+            .try_for_each(|(key, source)| needing(rsp, key, &[source]))
     });
-    assert_eq!(rsp.fatal_message(), Some(r#"these resources need each other: "b" needs "c" needs "d" needs "b""#));
+    assert_eq!(
+        rsp.fatal_message(),
+        Some(r#"these resources need each other: "b" needs "c" needs "d" needs "b""#)
+    );
 }
 
 #[test]
 fn a_long_chain_needs_no_deep_stack_and_gives_a_short_message() {
-    let rsp = call(app(), |_, rsp| (0..20_000).try_for_each(|n| needing(rsp, &format!("r{n}"), &[&format!("r{}", n + 1)])));
+    let rsp = call(app(), |_, rsp| {
+        (0..20_000).try_for_each(|n| needing(rsp, &format!("r{n}"), &[&format!("r{}", n + 1)]))
+    });
     assert!(condition(&rsp, "NeedsMet").unwrap().2.ends_with("; and 19980 more"));
 }
 
 #[test]
 fn waiting_on_an_earlier_steps_key_removes_or_holds_it() {
     let earlier = widget(json!({"size": 9}));
-    let request = app().desired("new", &earlier).desired("old", &earlier).observed("old", live("old"));
+    let request =
+        app().desired("new", &earlier).desired("old", &earlier).observed("old", live("old"));
     let rsp = call(request, |_, rsp| {
         needing(rsp, "new", &["vpc"])?;
         needing(rsp, "old", &["vpc"])?;
@@ -98,12 +127,17 @@ fn waiting_on_an_earlier_steps_key_removes_or_holds_it() {
 #[test]
 fn context_keeps_a_wait_a_wait_and_a_wrong_type_is_fatal() {
     let run = |_: &Request, rsp: &mut Response| {
-        rsp.compose_with("db", |needs| Ok(widget(json!(needs.field::<u32>("vpc", ID).context("no VPC")?)))).map(drop)
+        rsp.compose_with("db", |needs| {
+            Ok(widget(json!(needs.field::<u32>("vpc", ID).context("no VPC")?)))
+        })
+        .map(drop)
     };
     assert_eq!(call(app(), run).fatal_message(), None);
     assert_eq!(
         call(app().observed("vpc", live("v")), run).fatal_message(),
-        Some(r#"cannot compose "db": no VPC: observed resource "vpc": status.atProvider.id: expected u32, found string "v""#)
+        Some(
+            r#"cannot compose "db": no VPC: observed resource "vpc": status.atProvider.id: expected u32, found string "v""#
+        )
     );
 }
 
@@ -114,21 +148,29 @@ fn each_kind_of_need_waits_for_its_own_thing() {
         rsp.compose_with("exists", |needs| Ok(widget(json!(needs.exists("vpc")?.name()))))?;
         rsp.compose_with("ready", |needs| Ok(widget(json!(needs.ready("vpc")?.name()))))?;
         rsp.compose_with("name", |needs| Ok(widget(json!(needs.external_name("vpc")?))))?;
-        rsp.compose_with("detail", |needs| Ok(widget(json!(needs.connection_detail("vpc", "host")?.expose_str()?))))?;
+        rsp.compose_with("detail", |needs| {
+            Ok(widget(json!(needs.connection_detail("vpc", "host")?.expose_str()?)))
+        })?;
         let id = |vpc: Value| vpc["status"]["atProvider"]["id"].as_str().map(String::from);
-        rsp.compose_with("typed", |needs| Ok(widget(json!(needs.typed("vpc", "the ID", id)?)))).map(drop)
+        rsp.compose_with("typed", |needs| Ok(widget(json!(needs.typed("vpc", "the ID", id)?))))
+            .map(drop)
     };
     let bare = with(widget(json!({})), json!({"status": {"atProvider": {"id": ""}}}));
     let rsp = call(app().observed("vpc", bare), run);
-    assert_eq!(rsp.waiting().iter().map(ToString::to_string).collect::<Vec<_>>(), [
-        r#""ready" waits for the readiness of "vpc""#,
-        r#""name" waits for the external name of "vpc""#,
-        r#""detail" waits for connection detail "host" of "vpc""#,
-        r#""typed" waits for the ID of "vpc""#,
-    ]);
-    let named = with(live("v"), json!({"metadata": {"annotations": {"crossplane.io/external-name": "n"}}}));
+    assert_eq!(
+        rsp.waiting().iter().map(ToString::to_string).collect::<Vec<_>>(),
+        [
+            r#""ready" waits for the readiness of "vpc""#,
+            r#""name" waits for the external name of "vpc""#,
+            r#""detail" waits for connection detail "host" of "vpc""#,
+            r#""typed" waits for the ID of "vpc""#,
+        ]
+    );
+    let named =
+        with(live("v"), json!({"metadata": {"annotations": {"crossplane.io/external-name": "n"}}}));
     let rsp = call(app().observed("vpc", named).connection_detail("vpc", "host", "h"), run);
-    let specs = ["exists", "ready", "name", "detail", "typed"].map(|key| body(&rsp, key)["spec"].take());
+    let specs =
+        ["exists", "ready", "name", "detail", "typed"].map(|key| body(&rsp, key)["spec"].take());
     assert_eq!(specs, ["v", "v", "n", "h", "v"]);
 }
 
@@ -139,12 +181,18 @@ fn a_status_field_is_copied_held_or_awaited() {
         rsp.status_from("network.id", "vpc", ID)
     };
     let last = || Request::builder().composite(xr(json!({"network": {"id": "old"}})));
-    assert_eq!(status(&call(last().observed("vpc", live("new")), run)), Some(json!({"network": {"id": "new"}})));
+    assert_eq!(
+        status(&call(last().observed("vpc", live("new")), run)),
+        Some(json!({"network": {"id": "new"}}))
+    );
 
     let held = call(last(), run);
     assert_eq!((status(&held), xr_ready(&held)), (Some(json!({"network": {"id": "old"}})), None));
 
     let awaited = call(app(), run);
     assert_eq!((status(&awaited), xr_ready(&awaited)), (None, Some(false)));
-    assert_eq!(awaited.waiting()[0].to_string(), r#"status.network.id waits for status.atProvider.id of "vpc""#);
+    assert_eq!(
+        awaited.waiting()[0].to_string(),
+        r#"status.network.id waits for status.atProvider.id of "vpc""#
+    );
 }

@@ -12,21 +12,37 @@ fn path(text: &str) -> FieldPath {
 #[test]
 fn syntax() {
     let printed = [
-        ("a.b[2][0].c", "a.b[2][0].c"), ("[3]", "[3]"), ("a['x.y/z']", "a[x.y/z]"), ("a[007]", "a[7]"),
-        ("a['7']", "a.7"), ("a[-1]", "a.-1"), ("a[+1]", "a.+1"), ("a[4294967296]", "a.4294967296"),
-        ("a[0]b", "a[0].b"), ("a.*", "a[*]"), ("\"'a'", "a"), ("", ""),
+        ("a.b[2][0].c", "a.b[2][0].c"),
+        ("[3]", "[3]"),
+        ("a['x.y/z']", "a[x.y/z]"),
+        ("a[007]", "a[7]"),
+        ("a['7']", "a.7"),
+        ("a[-1]", "a.-1"),
+        ("a[+1]", "a.+1"),
+        ("a[4294967296]", "a.4294967296"),
+        ("a[0]b", "a[0].b"),
+        ("a.*", "a[*]"),
+        ("\"'a'", "a"),
+        ("", ""),
     ];
     for (text, expected) in printed {
         assert_eq!(path(text).to_string(), expected);
     }
     let refused = [
-        (".a", "unexpected '.' at position 0"), ("a.", "unexpected '.' at position 1"),
-        ("a..b", "unexpected '.' at position 2"), ("a.[0]", "unexpected '[' at position 2"),
-        ("a[b[c]", "unexpected '[' at position 3"), ("a[]", "unexpected ']' at position 2"),
-        ("a]", "unexpected ']' at position 1"), ("é[0", "unterminated '[' at position 2"),
+        (".a", "unexpected '.' at position 0"),
+        ("a.", "unexpected '.' at position 1"),
+        ("a..b", "unexpected '.' at position 2"),
+        ("a.[0]", "unexpected '[' at position 2"),
+        ("a[b[c]", "unexpected '[' at position 3"),
+        ("a[]", "unexpected ']' at position 2"),
+        ("a]", "unexpected ']' at position 1"),
+        ("é[0", "unterminated '[' at position 2"),
     ];
     for (text, expected) in refused {
-        assert_eq!(FieldPath::parse(text).unwrap_err().to_string(), format!("cannot parse path {text:?}: {expected}"));
+        assert_eq!(
+            FieldPath::parse(text).unwrap_err().to_string(),
+            format!("cannot parse path {text:?}: {expected}")
+        );
     }
 }
 
@@ -34,9 +50,12 @@ fn syntax() {
 fn not_found_is_a_class_of_its_own() {
     let object = json!({"list": [1], "null": null});
     let cases = [
-        ("nope.x", "nope: no such field", true), ("list[1]", "list[1]: no such element", true),
-        ("null.x", "null: expected map, got nil", true), ("null[0]", "null: not an array", false),
-        ("list.x", "list: not an object", false), ("list[0][0]", "list[0]: not an array", false),
+        ("nope.x", "nope: no such field", true),
+        ("list[1]", "list[1]: no such element", true),
+        ("null.x", "null: expected map, got nil", true),
+        ("null[0]", "null: not an array", false),
+        ("list.x", "list: not an object", false),
+        ("list[0][0]", "list[0]: not an array", false),
     ];
     for (text, message, not_found) in cases {
         let error = path(text).get(&object).unwrap_err();
@@ -62,8 +81,13 @@ fn writing_makes_containers_and_deleting_closes_gaps() {
 
 #[test]
 fn wildcards_expand_to_what_exists() {
-    let object = json!({"rules": [{"cidr": ""}, {}], "map": {"a": [1], "*": [2]}, "null": null, "n": 1});
-    let expand = |text| path(text).expand(&object).map(|paths| paths.iter().map(FieldPath::to_string).collect::<Vec<_>>());
+    let object =
+        json!({"rules": [{"cidr": ""}, {}], "map": {"a": [1], "*": [2]}, "null": null, "n": 1});
+    let expand = |text| {
+        path(text)
+            .expand(&object)
+            .map(|paths| paths.iter().map(FieldPath::to_string).collect::<Vec<_>>())
+    };
     assert_eq!(expand("rules[*].cidr").unwrap(), ["rules[0].cidr"]);
     assert_eq!(expand("map[*][*]").unwrap(), ["map[*][0]", "map.a[0]"]);
     assert!(expand("nope[*]").unwrap().is_empty());

@@ -14,7 +14,12 @@ struct Spec {
 
 #[test]
 fn errors_name_the_resource_and_the_field() {
-    let xr = |spec| Request::builder().composite(json!({"metadata": {"name": "a"}, "spec": spec})).build().unwrap();
+    let xr = |spec| {
+        Request::builder()
+            .composite(json!({"metadata": {"name": "a"}, "spec": spec}))
+            .build()
+            .unwrap()
+    };
     let error = |spec| xr(spec).composite::<Composite<Spec>>().unwrap_err().to_string();
     assert_eq!(error(json!({})), "XR: spec.region: the field is required");
     assert_eq!(error(json!({"region": ["a"]})), "XR: spec.region: expected a string, found a list");
@@ -36,7 +41,8 @@ fn secrets_reach_neither_debug_nor_errors() {
             _data: std::collections::BTreeMap<String, Level>,
         },
     }
-    let secret = json!({"kind": "Secret", "data": {"key": "hunter2"}, "stringData": {"key": "hunter2"}});
+    let secret =
+        json!({"kind": "Secret", "data": {"key": "hunter2"}, "stringData": {"key": "hunter2"}});
     let builder = app()
         .credential("aws", "key", "hunter2")
         .observed("secret", &secret)
@@ -55,7 +61,10 @@ fn secrets_reach_neither_debug_nor_errors() {
         req.context_object().unwrap().field::<u8>("secret.data.key"),
         req.credential("aws", "other"),
     );
-    assert!(shown.contains("data.key: expected u8, found a string") && !shown.contains("hunter2"), "{shown}");
+    assert!(
+        shown.contains("data.key: expected u8, found a string") && !shown.contains("hunter2"),
+        "{shown}"
+    );
 }
 
 #[test]
@@ -67,7 +76,12 @@ fn managed_resource_fields_are_typed() {
     let req = app().observed("set", set).observed("unset", json!({})).build().unwrap();
     let read = |key| {
         let it = req.observed(key).unwrap();
-        (it.is_paused(), it.deletion_policy().unwrap(), it.management_policies().unwrap(), it.provider_config_ref().unwrap())
+        (
+            it.is_paused(),
+            it.deletion_policy().unwrap(),
+            it.management_policies().unwrap(),
+            it.provider_config_ref().unwrap(),
+        )
     };
     let prod = Some(ProviderConfigRef::new("prod"));
     assert_eq!(read("set"), (true, DeletionPolicy::Orphan, vec![ManagementPolicy::Observe], prod));
@@ -98,7 +112,10 @@ fn requests_of_a_real_control_plane() {
     let steady = named("steady-with-provider-fields-and-usage");
     let vpc = steady.observed("vpc").unwrap();
     assert!(vpc.is_ready() && vpc.is_synced());
-    assert_eq!((vpc.external_name(), vpc.field::<&str>(ID).unwrap()), (Some("vpc-0a1b2c"), "vpc-0a1b2c"));
+    assert_eq!(
+        (vpc.external_name(), vpc.field::<&str>(ID).unwrap()),
+        (Some("vpc-0a1b2c"), "vpc-0a1b2c")
+    );
 
     let legacy = named("legacy-claim-connection-details-credentials");
     let claim = legacy.claim().unwrap();
@@ -107,7 +124,8 @@ fn requests_of_a_real_control_plane() {
     assert_eq!(details.get("host").unwrap().expose_str().unwrap(), "db.example.org");
 
     let operation = named("operation-with-found-and-absent-requirement");
-    let mut found: Vec<_> = operation.required_names().map(|name| operation.required(name).unwrap().len()).collect();
+    let mut found: Vec<_> =
+        operation.required_names().map(|name| operation.required(name).unwrap().len()).collect();
     found.sort();
     assert_eq!((found, operation.observed_composite().is_none()), (vec![0, 1], true));
 }

@@ -33,18 +33,27 @@ fn both_generations_of_the_field_ask_the_same_on_every_call() {
 fn an_unanswered_or_absent_requirement_holds_everything() {
     let existing = || {
         let status = json!({"id": "kept", "conditions": [{"type": "Ready", "status": "True"}]});
-        Request::builder().composite(xr(status)).observed("db", live("db")).desired("earlier", widget(json!({})))
+        Request::builder()
+            .composite(xr(status))
+            .observed("db", live("db"))
+            .desired("earlier", widget(json!({})))
     };
     let tags = r#"ConfigMap "tags" in namespace "team""#;
     let cases = [
         (existing(), format!("the step waits for Crossplane to fetch {tags}")),
-        (existing().required("tags", NONE), format!("the step waits for {tags}, which does not exist")),
+        (
+            existing().required("tags", NONE),
+            format!("the step waits for {tags}, which does not exist"),
+        ),
     ];
     for (request, message) in cases {
         let rsp = call(request, compose);
         assert_eq!((rsp.fatal_message(), keys(&rsp)), (None, vec!["db".into(), "earlier".into()]));
         assert_eq!(body(&rsp, "db")["spec"], json!({"size": 1}));
-        assert_eq!((status(&rsp), xr_ready(&rsp), ready(&rsp, "db")), (Some(json!({"id": "kept"})), Some(false), Some(false)));
+        assert_eq!(
+            (status(&rsp), xr_ready(&rsp), ready(&rsp, "db")),
+            (Some(json!({"id": "kept"})), Some(false), Some(false))
+        );
         assert_eq!(condition(&rsp, "NeedsMet"), Some(("False", "Waiting", &*message)));
     }
 }
@@ -77,11 +86,17 @@ fn optional_many_and_schemas() {
         let labelled = || Selector::new("v1", "ConfigMap").labels([("team", "a")]);
         let (none, two) = (rsp.require("none", labelled()), rsp.require("two", labelled()));
         assert_eq!((none.optional::<Value>()?, two.all::<Value>()?.len()), (None, 2));
-        assert_eq!(rsp.require_schema("known", "v1", "Pod").get()?.unwrap().field::<&str>("type")?, "object");
+        assert_eq!(
+            rsp.require_schema("known", "v1", "Pod").get()?.unwrap().field::<&str>("type")?,
+            "object"
+        );
         assert!(!rsp.require_schema("later", "v1", "Pod").is_fetched());
         Ok(two.one::<Value>().map(drop)?)
     });
-    assert_eq!(rsp.fatal_message(), Some(r#"expected one ConfigMap with labels {"team": "a"}, found 2"#));
+    assert_eq!(
+        rsp.fatal_message(),
+        Some(r#"expected one ConfigMap with labels {"team": "a"}, found 2"#)
+    );
 }
 
 #[test]

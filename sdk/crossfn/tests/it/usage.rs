@@ -22,12 +22,15 @@ fn a_usage_is_made_once_both_ends_exist() {
 
     let rsp = call(both(app(), Some("team"), Some("team")), db_uses_vpc);
     let end = |name| json!({"apiVersion": "cloud.example.org/v1", "kind": "Widget", "resourceRef": {"name": name}});
-    assert_eq!(body(&rsp, "db-uses-vpc"), json!({
-        "apiVersion": "protection.crossplane.io/v1beta1",
-        "kind": "Usage",
-        "metadata": {"name": "d-uses-widget-a3998386", "namespace": "team"},
-        "spec": {"by": end("d"), "of": end("v"), "replayDeletion": true},
-    }));
+    assert_eq!(
+        body(&rsp, "db-uses-vpc"),
+        json!({
+            "apiVersion": "protection.crossplane.io/v1beta1",
+            "kind": "Usage",
+            "metadata": {"name": "d-uses-widget-a3998386", "namespace": "team"},
+            "spec": {"by": end("d"), "of": end("v"), "replayDeletion": true},
+        })
+    );
 }
 
 #[test]
@@ -42,23 +45,33 @@ fn the_kind_suits_the_scope_and_the_version_of_crossplane() {
     let v1 = || legacy().capabilities([]);
     assert_eq!(kind(both(legacy(), None, None)), "protection.crossplane.io/v1beta1 ClusterUsage");
     assert_eq!(kind(both(v1(), None, None)), "apiextensions.crossplane.io/v1beta1 Usage");
-    assert!(kind(both(v1(), Some("a"), Some("a"))).ends_with("Crossplane v1 has no Usage for namespaced resources"));
+    assert!(
+        kind(both(v1(), Some("a"), Some("a")))
+            .ends_with("Crossplane v1 has no Usage for namespaced resources")
+    );
     for (db, vpc) in [(Some("a"), None), (None, Some("a"))] {
-        assert!(kind(both(legacy(), db, vpc)).ends_with("a namespaced resource and a cluster-scoped one"));
+        assert!(
+            kind(both(legacy(), db, vpc))
+                .ends_with("a namespaced resource and a cluster-scoped one")
+        );
     }
     let made_by_v1 = json!({"apiVersion": "apiextensions.crossplane.io/v1beta1", "kind": "Usage"});
     let upgraded = both(legacy(), None, None).observed("db-uses-vpc", made_by_v1);
     assert_eq!(kind(upgraded), "apiextensions.crossplane.io/v1beta1 Usage");
 
     let across = body(&call(both(legacy(), Some("a"), Some("b")), db_uses_vpc), "db-uses-vpc");
-    assert_eq!([&across["metadata"]["namespace"], &across["spec"]["of"]["resourceRef"]["namespace"]], ["a", "b"]);
+    assert_eq!(
+        [&across["metadata"]["namespace"], &across["spec"]["of"]["resourceRef"]["namespace"]],
+        ["a", "b"]
+    );
 }
 
 #[test]
 fn names_tell_groups_apart_and_ignore_versions() {
     let name = |api_version: &str| {
         let vpc = with(live("v"), json!({"apiVersion": api_version}));
-        let rsp = call(app().observed("db", live(&"d".repeat(200))).observed("vpc", vpc), db_uses_vpc);
+        let rsp =
+            call(app().observed("db", live(&"d".repeat(200))).observed("vpc", vpc), db_uses_vpc);
         rsp.desired("db-uses-vpc").unwrap().name().unwrap().to_owned()
     };
     assert_eq!(name("a.example.org/v1"), name("a.example.org/v2"));
@@ -89,7 +102,10 @@ fn a_held_resource_keeps_the_usages_of_needs_that_it_did_not_reach() {
 
     let usages = ["db-uses-a", "db-uses-b"];
     let faulty = request(with(live("a"), json!({"status": null})));
-    let held = call(usages.iter().fold(faulty, |request, key| request.observed(key, body(&stable, key))), run);
+    let held = call(
+        usages.iter().fold(faulty, |request, key| request.observed(key, body(&stable, key))),
+        run,
+    );
     assert!(held.waiting()[0].is_held());
     assert_eq!(usages.map(|key| body(&held, key)), usages.map(|key| body(&stable, key)));
 }
