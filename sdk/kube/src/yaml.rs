@@ -2,10 +2,12 @@
 
 mod document;
 mod encoding;
+mod json;
 mod locate;
 mod order;
 mod parse;
 mod quoting;
+mod repair;
 mod scalar;
 mod stream;
 pub mod v3;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use granit_parser::{ErrorKind, Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput};
-use serde_json::{Map, Value};
 
+use super::repair;
 use super::scalar::{self, Scalar};
 use crate::Diagnostic;
 
@@ -14,6 +14,8 @@ pub(super) const MAX_DEPTH: usize = 128;
 const MAX_COPIED_VALUES: usize = 1_000_000;
 /// A copied string counts as one more value for this many bytes.
 const BYTES_PER_VALUE: usize = 32;
+/// Each repair parses the document again. Past this much work, the parser's error stands.
+const MAX_REPARSED_BYTES: usize = 16 << 20;
 
 /// A place in a document: the line from 1, and the character from 0.
 #[derive(Clone, Copy, Debug)]
@@ -102,7 +104,8 @@ impl Budget {
 }
 
 pub(super) fn events(text: &str) -> Parser<'_, StrInput<'_>> {
-    let options = granit_parser::options! { emit_comments: false };
+    let options =
+        granit_parser::options! { emit_comments: false, bom_inside_document_as_content: true };
     Parser::new_from_str_with_options(text, options)
 }
 
@@ -112,30 +115,18 @@ pub(super) fn document<T: Tree>(
     trailing: Trailing,
     budget: &mut Budget,
 ) -> Result<Option<T>, SyntaxError> {
-    /// Each repair parses again, so their number is bounded.
-    const MAX_REPAIRS: usize = 32;
     let mut text = Cow::Borrowed(text);
-    let mut repairs = 0;
+    let mut reparsed = 0;
     loop {
-        let anchors = HashMap::new();
-        let mut builder =
-            Builder { text: &text, events: events(&text), anchors, budget, values: 0, deepest: 0 };
+        let (events, anchors) = (events(&text), HashMap::new());
+        let mut builder = Builder { text: &text, events, anchors, budget, values: 0, deepest: 0 };
         let error = match builder.document(trailing) {
-            Err(error) if repairs < MAX_REPAIRS => error,
+            Err(error) if reparsed < MAX_REPARSED_BYTES => error,
             result => return result,
         };
-        let Some(at) = touching_comment(&text, error.position) else { return Err(error) };
-        text.to_mut().insert(at, ' ');
-        repairs += 1;
+        text = repair::repair(&text, error.position).ok_or(error)?.into();
+        reparsed += text.len();
     }
-}
-
-/// The offset of a `#` at `position` that touches the token before it, which Go's libraries allow.
-fn touching_comment(text: &str, position: Position) -> Option<usize> {
-    let start: usize = text.split_inclusive('\n').take(position.line - 1).map(str::len).sum();
-    let (offset, found) = text[start..].char_indices().nth(position.column)?;
-    let at = start + offset;
-    (found == '#' && text[..at].ends_with(['"', '\'', ']', '}', ','])).then_some(at)
 }
 
 struct Anchored<T> {
@@ -234,8 +225,19 @@ impl<'a, T: Tree> Builder<'a, T> {
             if matches!(event, Event::MappingEnd { .. }) {
                 return Ok(T::map(map));
             }
-            let merges = matches!(event.scalar(), Some(("<<", ScalarStyle::Plain { .. })));
-            let key = self.node(event, key_span, depth)?;
+            let plain =
+                event.scalar().filter(|(_, style)| matches!(style, ScalarStyle::Plain { .. }));
+            let merges = matches!(plain, Some(("<<", _)));
+            let key = match plain.and_then(|_| self.with_last_colon(key_span)) {
+                Some(item) if !self.text_from(start.start).starts_with('{') => {
+                    // The empty value and the end of the pair that the parser saw.
+                    self.next()?;
+                    self.next()?;
+                    return Ok(item);
+                }
+                Some(key) => key,
+                None => self.node(event, key_span, depth)?,
+            };
             let (event, span) = self.next()?;
             let value = self.node(event, span, depth)?;
             let added =
@@ -264,16 +266,22 @@ impl<'a, T: Tree> Builder<'a, T> {
 
     /// `\/` is an escape of YAML 1.2 only.
     fn refuse_escaped_slash(&self, span: Span) -> Result<(), SyntaxError> {
-        let range = span.start.byte_offset().zip(span.end.byte_offset());
-        let written = range.and_then(|(start, end)| self.text.get(start..end)).unwrap_or("");
-        let mut bytes = written.bytes();
-        while bytes.any(|byte| byte == b'\\') {
-            if bytes.next() == Some(b'/') {
-                let message = r"invalid YAML: unknown escape character `\/`";
-                return Err(SyntaxError::new(span.start, message, "write `/` alone"));
-            }
+        if repair::find_escape(self.text_from(span.start), b'/').is_none() {
+            return Ok(());
         }
-        Ok(())
+        let message = r"invalid YAML: unknown escape character `\/`";
+        Err(SyntaxError::new(span.start, message, "write `/` alone"))
+    }
+
+    /// To Go's libraries, the colon of `[arn:aws:s3:::]` is part of the text and starts no value.
+    fn with_last_colon(&self, key: Span) -> Option<T> {
+        let (text, after) = (self.text_from(key.start), self.text_from(key.end));
+        let joined = matches!(after.as_bytes(), [b':', b',' | b']' | b'}', ..]);
+        joined.then(|| T::string(text[..=text.len() - after.len()].to_owned()))
+    }
+
+    fn text_from(&self, marker: Marker) -> &str {
+        marker.byte_offset().and_then(|at| self.text.get(at..)).unwrap_or("")
     }
 }
 
@@ -298,64 +306,4 @@ fn tagged<T: Tree>(tag: Option<&str>, text: Cow<'_, str>) -> Result<T, &'static 
 fn too_deep(at: Marker) -> SyntaxError {
     let message = format!("values nest deeper than the limit of {MAX_DEPTH} levels");
     SyntaxError::new(at, message, "flatten the document")
-}
-
-/// Kubernetes' rules: YAML 1.1 turned into JSON.
-impl Tree for Value {
-    type Map = Map<String, Value>;
-
-    fn plain(text: Cow<'_, str>) -> Result<Self, &'static str> {
-        scalar::resolve(&text).map_or_else(|| Ok(Value::String(text.into_owned())), Self::scalar)
-    }
-
-    fn scalar(scalar: Scalar) -> Result<Self, &'static str> {
-        let number = match scalar {
-            Scalar::Null => return Ok(Value::Null),
-            Scalar::Bool(value) => return Ok(value.into()),
-            Scalar::Int(value) => serde_json::Number::from_i128(value),
-            Scalar::Float(value) => match scalar::whole(value) {
-                Some(whole) => serde_json::Number::from_i128(whole),
-                None => serde_json::Number::from_f64(value),
-            },
-        };
-        number.map(Value::Number).ok_or("Kubernetes has no infinite or undefined numbers")
-    }
-
-    fn string(text: String) -> Self {
-        Value::String(text)
-    }
-
-    fn list(items: Vec<Self>) -> Self {
-        Value::Array(items)
-    }
-
-    fn insert(map: &mut Self::Map, key: Self, value: Self) -> Result<(), &'static str> {
-        let key = match key {
-            Value::String(key) => key,
-            Value::Number(key) if key.is_f64() => {
-                scalar::format_float(key.as_f64().unwrap_or_default() as f32)
-            }
-            Value::Number(_) | Value::Bool(_) => key.to_string(),
-            _ => return Err(BAD_KEY),
-        };
-        map.insert(key, value);
-        Ok(())
-    }
-
-    /// What is merged overrides the keys before it, and the first of a list wins.
-    fn merge(map: &mut Self::Map, value: Self) -> Result<(), &'static str> {
-        let sources = match value {
-            Value::Array(sources) => sources,
-            source => vec![source],
-        };
-        for source in sources.into_iter().rev() {
-            let Value::Object(source) = source else { return Err(BAD_MERGE) };
-            map.extend(source);
-        }
-        Ok(())
-    }
-
-    fn map(map: Self::Map) -> Self {
-        Value::Object(map)
-    }
 }

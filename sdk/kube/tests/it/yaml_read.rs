@@ -1,5 +1,6 @@
 use crossfn_kube::yaml::{self, Document, v3};
 use crossfn_test_support::{json_lines, shared};
+use proptest::strategy::{Strategy, ValueTree};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -45,6 +46,14 @@ fn reads_the_encodings_that_windows_saves() {
 
 #[test]
 fn reads_what_only_go_accepts() {
+    for (text, expected) in [
+        (r#"["é\\", "it\'s \'a\'"]"#, json!(["é\\", "it's 'a'"])),
+        ("[cat, -, -]", json!(["cat", "-", "-"])),
+        ("[é, arn:aws:s3:::, {a:}, b: ]", json!(["é", "arn:aws:s3:::", {"a:": null}, {"b": null}])),
+        ("a: &k b\n*k: |#c\n  d\n", json!({"a": "b", "b": "d\n"})),
+    ] {
+        assert_eq!(values(text), [expected]);
+    }
     assert_eq!(values("a: \"x\"#c\nb: [1]#c\n"), [json!({"a": "x", "b": [1]})]);
     assert_eq!(
         values("a: 1\n---\n\u{feff}b: !!binary aGk=\n"),
@@ -78,6 +87,25 @@ fn a_syntax_error_has_its_line_in_the_whole_file() {
     assert!(refusal("a: 1\n...\nb: 2\n").starts_with("f.yaml:3: kubectl would ignore"));
     assert_eq!(yaml::values("a: 1\n---\nb: \"\\/\"").unwrap_err().line(), Some(3));
     assert_eq!(yaml::values("b: \"\\\\/\"").unwrap(), [json!({"b": "\\/"})]);
+}
+
+#[test]
+fn no_text_panics() {
+    let pieces: Vec<&str> = "- : , # * & ! | > ' \" \\ [ ] { } ? \t \n é a 1 << --- *a &a"
+        .split(' ')
+        .chain([" ", ": "])
+        .collect();
+    let texts = proptest::collection::vec(proptest::sample::select(pieces), 0..12);
+    let mut runner = proptest::test_runner::TestRunner::deterministic();
+    for _ in 0..3000 {
+        let text = texts.new_tree(&mut runner).unwrap().current().concat();
+        match yaml::read("f.yaml", text.as_bytes()) {
+            Ok(documents) => {
+                assert!(documents.iter().all(|one| one.error("a", "").file().is_some()))
+            }
+            Err(error) => assert!(error.line().is_some() && error.hint().is_some(), "{text:?}"),
+        }
+    }
 }
 
 #[test]
