@@ -12,12 +12,11 @@ const HASH_LENGTH: usize = 8;
 /// stay apart. The result for given parts will never change.
 ///
 /// ```
-/// assert_eq!(crossfn::child_name(["shop", "db"]), "shop-db");
-/// assert_eq!(crossfn::child_name(["Shop", "db_1"]), "shop-db-1-50dbd882");
+/// assert_eq!(crossfn::child_name(&["shop", "db"]), "shop-db");
+/// assert_eq!(crossfn::child_name(&["Shop", "db_1"]), "shop-db-1-50dbd882");
 /// ```
-pub fn child_name(parts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let parts: Vec<_> = parts.into_iter().collect();
-    let name = parts.iter().map(AsRef::as_ref).collect::<Vec<_>>().join("-");
+pub fn child_name(parts: &[&str]) -> String {
+    let name = parts.join("-");
     if !name.is_empty() && name.len() <= MAX_LENGTH && clean(&name) == name {
         return name;
     }

@@ -116,7 +116,7 @@ proptest! {
 
     #[test]
     fn child_names_are_valid_and_stay_apart(stem in "[a-zA-Z0-9._é-]{0,90}") {
-        let names = ["a", "A"].map(|last| child_name([&*stem, last]));
+        let names = ["a", "A"].map(|last| child_name(&[&*stem, last]));
         prop_assert_ne!(&names[0], &names[1]);
         for name in names {
             prop_assert!((1..=63).contains(&name.len()) && !name.starts_with('-') && !name.ends_with('-'));

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Secret
+metadata:
+  name: checksum
+  namespace: crossplane-system
+data:
+  salt: b25seS1hbi1leGFtcGxl
