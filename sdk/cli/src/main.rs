@@ -1,6 +1,7 @@
 //! The `crossfn` command.
 
 mod console;
+mod convert;
 mod flags;
 mod interrupt;
 mod new;
@@ -35,6 +36,8 @@ enum Command {
     New(new::Args),
     /// Reconcile an XR once, and print what Crossplane would apply.
     Render(render::Args),
+    /// Print a legacy Composition (mode Resources) as a pipeline.
+    Convert(convert::Args),
     /// Work with Operations.
     #[command(subcommand)]
     Operation(OperationCommand),
@@ -73,6 +76,7 @@ fn main() -> ExitCode {
         Command::Render(args) | Command::Composition(CompositionCommand::Render(args)) => {
             render::run(args)
         }
+        Command::Convert(args) => convert::run(args),
         Command::Operation(OperationCommand::Render(args)) => render::operation::run(args),
     })
 }

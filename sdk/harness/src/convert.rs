@@ -1,5 +1,6 @@
 //! Turns a legacy Composition (mode `Resources`) into a pipeline.
 
+use crossfn::{Request, Verbatim};
 use serde_json::{Map, Value, json};
 
 type Object = Map<String, Value>;
@@ -22,11 +23,27 @@ pub fn is_legacy(composition: &Value) -> bool {
 
 /// A legacy Composition as a pipeline.
 pub fn to_pipeline(composition: &Value) -> Result<Value, Error> {
-    with_warnings(composition).map(|(pipeline, _)| pipeline)
+    convert(composition).map(|(pipeline, _)| pipeline)
 }
 
-/// A legacy Composition as a pipeline, and the places where the two will not behave alike.
-pub fn with_warnings(composition: &Value) -> Result<(Value, Vec<Error>), Error> {
+/// The places where a legacy Composition and its pipeline will not behave alike.
+pub fn warnings(composition: &Value) -> Vec<Error> {
+    let Ok((pipeline, mut warnings)) = convert(composition) else { return Vec::new() };
+    let steps = pipeline["spec"]["pipeline"].as_array();
+    warnings.extend(steps.and_then(|steps| refusal(&steps.last()?["input"])));
+    warnings
+}
+
+/// The API server pruned unknown fields and let some faults pass. The function does neither.
+fn refusal(input: &Value) -> Option<Error> {
+    let request = Request::builder().input(Verbatim(input)).build().ok()?;
+    let response = function_patch_and_transform::function().call(&request);
+    let fault = response.fatal_message()?.strip_prefix("invalid Function input: ")?;
+    let message = format!("function-patch-and-transform will refuse this: {fault}");
+    Some(Error { path: "spec".into(), message })
+}
+
+fn convert(composition: &Value) -> Result<(Value, Vec<Error>), Error> {
     let mut converted = composition.clone();
     let mut converter = Converter::default();
     converter.child(object(&mut converted, "")?, "", "spec", Converter::spec)?;
@@ -271,7 +288,7 @@ mod tests {
     use super::*;
 
     fn convert(spec: Value) -> (Value, Vec<String>) {
-        let (converted, warnings) = with_warnings(&json!({"spec": spec})).unwrap();
+        let (converted, warnings) = super::convert(&json!({"spec": spec})).unwrap();
         (converted["spec"].clone(), warnings.into_iter().map(|warning| warning.path).collect())
     }
 
