@@ -6,6 +6,7 @@ mod input;
 mod select;
 
 use crossfn::prelude::*;
+use crossfn::schema::Definition;
 use crossfn::{ENVIRONMENT_KEY, FieldPath, Resource, Verbatim, merge};
 use serde_json::{Map, Value, json};
 
@@ -14,11 +15,12 @@ use crate::input::{Entry, Input, or_default};
 /// The function, to serve or to call in-process.
 pub fn function() -> Function {
     Function::from_fn(run)
+        .define(Definition::input::<Input>("environmentconfigs.fn.crossplane.io/v1beta1", "Input"))
 }
 
 fn run(req: &Request, rsp: &mut Response) -> Result {
     rsp.set_needs_condition(None);
-    let input: Input = req.input().context("invalid Function input")?;
+    let input: Input = req.input()?;
     let spec = input.spec.unwrap_or_default();
     let Some(entries) = &spec.environment_configs else { return Ok(()) };
 

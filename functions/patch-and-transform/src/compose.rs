@@ -14,7 +14,7 @@ use crate::patch::{Direction, Fault, Kind, Party, Source};
 use crate::readiness;
 
 pub fn run(req: &Request, rsp: &mut Response) -> Result {
-    let mut input: Input = req.input().context("invalid Function input")?;
+    let mut input: Input = req.input()?;
     checks::input(&input).context("invalid Function input")?;
     rsp.set_default_readiness(Readiness::Unspecified);
 

@@ -12,8 +12,10 @@ mod readiness;
 mod transform;
 
 use crossfn::Function;
+use crossfn::schema::Definition;
 
 /// The function, to serve or to call in-process.
 pub fn function() -> Function {
     Function::from_fn(compose::run)
+        .define(Definition::input::<input::Input>("pt.fn.crossplane.io/v1beta1", "Resources"))
 }

@@ -66,7 +66,11 @@ impl<'a> Step<'a> {
                 convert::Conversion::of(present(kind, &transform.convert)?).map(Self::Convert)
             }
             _ => {
-                return Err(Invalid::value("type", kind, "use map, match, math, string or convert"));
+                return Err(Invalid::value(
+                    "type",
+                    kind,
+                    "use map, match, math, string or convert",
+                ));
             }
         };
         step.map_err(|invalid| invalid.within(kind))

@@ -8,6 +8,7 @@ mod usage;
 mod withhold;
 
 use crossfn::prelude::*;
+use crossfn::schema::Definition;
 use crossfn_kube::go::duration;
 use crossfn_kube::go::strconv::quote;
 use serde_json::Value;
@@ -20,10 +21,11 @@ use crate::withhold::Gate;
 /// The function, to serve or to call in-process.
 pub fn function() -> Function {
     Function::from_fn(run)
+        .define(Definition::input::<Input>("sequencer.fn.crossplane.io/v1beta1", "Input"))
 }
 
 fn run(req: &Request, rsp: &mut Response) -> Result {
-    let input: Input = req.input().context("invalid Function input")?;
+    let input: Input = req.input()?;
     if let Some(ttl) = input.cache_ttl.as_deref().filter(|ttl| !ttl.is_empty()) {
         rsp.set_ttl(duration::parse_ttl(ttl).context("invalid Function input: cacheTTL")?);
     }

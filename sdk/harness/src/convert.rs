@@ -38,7 +38,7 @@ pub fn warnings(composition: &Value) -> Vec<Error> {
 fn refusal(input: &Value) -> Option<Error> {
     let request = Request::builder().input(Verbatim(input)).build().ok()?;
     let response = function_patch_and_transform::function().call(&request);
-    let fault = response.fatal_message()?.strip_prefix("invalid Function input: ")?;
+    let (_, fault) = response.fatal_message()?.split_once("input: ")?;
     let message = format!("function-patch-and-transform will refuse this: {fault}");
     Some(Error { path: "spec".into(), message })
 }

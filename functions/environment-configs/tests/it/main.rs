@@ -8,8 +8,8 @@ use crossfn_test_support::calls::{Replay, decode_response, encode_request, fatal
 use function_environment_configs::function;
 use serde_json::{Value, json};
 
-fn serve(_args: &[String], request: &[u8]) -> Vec<u8> {
-    function().call(&Request::decode(request).unwrap()).encode()
+fn serve(args: &[String], request: &[u8]) -> Vec<u8> {
+    function().with_args(args).unwrap().call(&Request::decode(request).unwrap()).encode()
 }
 
 /// Calls the function in protobuf JSON.
@@ -26,4 +26,16 @@ fn assert_fatal(response: &Value, parts: &[&str]) {
 #[test]
 fn answers_recorded_calls_as_upstream_did() {
     Replay::of("environment-configs").run(serve);
+}
+
+#[test]
+fn the_ttl_is_a_flag() {
+    let request = encode_request(&json!({"desired": {}}));
+    let ttl = |flag: &str| decode_response(&serve(&[flag.into()], &request))["meta"]["ttl"].clone();
+    assert_eq!([ttl("--ttl=5m"), ttl("--ttl=none")], [json!("300s"), Value::Null]);
+}
+
+#[test]
+fn the_packaged_crd_is_fresh() {
+    crossfn::schema::assert_fresh(function().crd(), "package/input.yaml");
 }

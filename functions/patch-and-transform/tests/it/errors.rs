@@ -25,7 +25,7 @@ fn a_faulty_input_names_the_field() {
     let faulty = |field| patch(json!({}), json!({}), field);
     let parts = ["invalid Function input: resources[0].patches[0].fromFieldPath: Required value"];
     assert_fatal(&faulty(json!({})), &parts);
-    let parts = ["invalid Function input: ", "resources[0].patches[0].policy", "mergeOptions"];
+    let parts = ["resources[0].patches[0].policy", "mergeOptions"];
     assert_fatal(&faulty(json!({"policy": {"mergeOptions": {}}})), &parts);
     assert_fatal(&faulty(json!({"fromFieldPath": "a", "policy": [null, null]})), &["policy"]);
 

@@ -11,8 +11,8 @@ use crossfn_test_support::calls::{Replay, decode_response, encode_request, fatal
 use function_patch_and_transform::function;
 use serde_json::{Value, json};
 
-fn serve(_args: &[String], request: &[u8]) -> Vec<u8> {
-    function().call(&Request::decode(request).unwrap()).encode()
+fn serve(args: &[String], request: &[u8]) -> Vec<u8> {
+    function().with_args(args).unwrap().call(&Request::decode(request).unwrap()).encode()
 }
 
 /// Calls the function in protobuf JSON.
@@ -43,4 +43,16 @@ fn answers_recorded_calls_as_upstream_did() {
             "cannot check readiness of composed resource",
         ])
         .run(serve);
+}
+
+#[test]
+fn the_ttl_is_a_flag() {
+    let request = encode_request(&json!({"desired": {}}));
+    let ttl = |flag: &str| decode_response(&serve(&[flag.into()], &request))["meta"]["ttl"].clone();
+    assert_eq!([ttl("--ttl=5m"), ttl("--ttl=none")], [json!("300s"), Value::Null]);
+}
+
+#[test]
+fn the_packaged_crd_is_fresh() {
+    crossfn::schema::assert_fresh(function().crd(), "package/input.yaml");
 }

@@ -9,8 +9,8 @@ use crossfn_test_support::calls::{Replay, decode_response, encode_request, fatal
 use function_sequencer::function;
 use serde_json::{Value, json};
 
-fn serve(_args: &[String], request: &[u8]) -> Vec<u8> {
-    function().call(&Request::decode(request).unwrap()).encode()
+fn serve(args: &[String], request: &[u8]) -> Vec<u8> {
+    function().with_args(args).unwrap().call(&Request::decode(request).unwrap()).encode()
 }
 
 /// Calls the function in protobuf JSON.
@@ -35,4 +35,16 @@ fn answers_recorded_calls_as_upstream_did() {
         .differs("usage: a Usage of the other API as the user", without("b-a-usage-a-usage"))
         .differs("usage: a desired Usage as the used one", without("b-guard-usage"))
         .run(serve);
+}
+
+#[test]
+fn the_ttl_is_a_flag() {
+    let request = encode_request(&json!({"desired": {}}));
+    let ttl = |flag: &str| decode_response(&serve(&[flag.into()], &request))["meta"]["ttl"].clone();
+    assert_eq!([ttl("--ttl=5m"), ttl("--ttl=none")], [json!("300s"), Value::Null]);
+}
+
+#[test]
+fn the_packaged_crd_is_fresh() {
+    crossfn::schema::assert_fresh(function().crd(), "package/input.yaml");
 }
