@@ -84,7 +84,7 @@ impl Diagnostic {
     }
 
     /// Shows the part of `line` around `column`, which counts characters from 0.
-    pub(crate) fn with_snippet(mut self, line: &str, column: usize) -> Self {
+    pub fn with_snippet(mut self, line: &str, column: usize) -> Self {
         let skipped = column.saturating_sub(SNIPPET_WIDTH * 3 / 4);
         let visible = line.chars().skip(skipped).take(SNIPPET_WIDTH).map(|c| match c {
             '\t' => '→',

@@ -1,0 +1,92 @@
+//! Go's `text/template` with the Sprig library. Nothing here knows about Crossplane.
+//!
+//! The [`lexer`] and [`parser`] make a [`Template`] of text, and [`eval`] runs it on a [`Value`],
+//! calling the [`functions`] in a [`Library`].
+
+mod ast;
+mod error;
+mod eval;
+mod functions;
+mod lexer;
+mod library;
+mod literal;
+#[cfg(test)]
+mod oracle;
+mod output;
+mod parser;
+mod run;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::collections::HashMap;
+
+pub(crate) use self::error::bail;
+pub use self::error::{Error, Result};
+pub use self::functions::Time;
+pub use self::lexer::Delimiters;
+pub use self::library::{Arguments, Library, Rest};
+pub use self::output::Output;
+pub use self::run::{Limits, Run};
+pub use self::value::{Format, List, Map, MapType, Object, Text, Value, Walk};
+
+/// The name by which the whole text can call itself.
+const ROOT: &str = "manifests";
+
+/// How deep a template may nest on the caller's stack, which may be small.
+const SHALLOW_DEPTH: usize = 48;
+
+/// Room for the greatest depth in an unoptimised build. Only the part in use takes up memory.
+const DEEP_STACK: usize = 256 << 20;
+
+/// A parsed template, with those that it defines.
+pub struct Template {
+    bodies: HashMap<Text, Vec<ast::Node>>,
+}
+
+/// What reading an absent key of a map gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum MissingKey {
+    /// No value, whose fields are no value in turn.
+    #[default]
+    NoValue,
+    /// The zero value of the map's elements.
+    Zero,
+    /// An error.
+    Error,
+}
+
+/// How to run a template.
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    pub missing_key: MissingKey,
+    /// Makes the random functions repeatable.
+    pub seed: Option<u64>,
+    pub limits: Limits,
+}
+
+impl Template {
+    pub fn parse(text: &str, delimiters: Delimiters, library: &'static Library) -> Result<Self> {
+        let tokens = lexer::tokens(text, delimiters)?;
+        Ok(Self { bodies: parser::parse(&tokens, library)? })
+    }
+
+    /// Runs the template on what `data` makes, which may be called twice: a template that turns
+    /// out to recurse deeply starts again on a thread with a large stack.
+    pub fn execute(&self, options: Options, data: impl Fn() -> Value + Sync) -> Result<Output> {
+        let attempt = |depth| {
+            let run = Run::new(options);
+            eval::execute(self, &data(), &run, depth)
+        };
+        match attempt(SHALLOW_DEPTH) {
+            Err(error) if error.is_too_deep() => std::thread::scope(|scope| {
+                let thread = std::thread::Builder::new().stack_size(DEEP_STACK);
+                match thread.spawn_scoped(scope, || attempt(options.limits.depth)) {
+                    Ok(thread) => thread.join().unwrap_or_else(|p| std::panic::resume_unwind(p)),
+                    Err(error) => bail!("cannot get a stack for deep recursion: {error}"),
+                }
+            }),
+            outcome => outcome,
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Regular expressions. The text comes second in most of these, so they do not suit a pipe.
+
+use std::sync::Arc;
+
+use crossfn_kube::cache::Cache;
+use crossfn_kube::go::regex::{self, Regex};
+
+use crate::template::error::{Error, Result};
+use crate::template::value::{List, Text, Value};
+use crate::template::{Library, Run};
+
+static PATTERNS: Cache<Regex> = Cache::new(256);
+
+pub fn add(library: &mut Library) {
+    library.add("regexMatch", |pattern: Text, text: Text| is_match(pattern, text).unwrap_or(false));
+    library.add("mustRegexMatch", is_match);
+    library.add("regexFind mustRegexFind", |pattern: Text, text: Text| {
+        Ok(Text::from(compile(&pattern)?.find(&text.to_str()).unwrap_or_default()))
+    });
+    library.add(
+        "regexFindAll mustRegexFindAll",
+        |run: Run, pattern: Text, text: Text, count: i64| {
+            let (regex, text) = (compile(&pattern)?, text.to_str());
+            list(
+                &run,
+                regex.find_all(&text).take(usize::try_from(count).unwrap_or(usize::MAX)).collect(),
+            )
+        },
+    );
+    library.add("regexSplit mustRegexSplit", |run: Run, pattern: Text, text: Text, count: i64| {
+        let text = text.to_str();
+        match compile(&pattern)?.split(&text, usize::try_from(count).ok()) {
+            parts if parts.is_empty() && count != 0 => Ok(List::of_strings(parts)),
+            parts => list(&run, parts),
+        }
+    });
+    library.add(
+        "regexReplaceAll mustRegexReplaceAll",
+        |run: Run, pattern: Text, text: Text, new: Text| {
+            replace(&run, &pattern, &text, &new, Regex::replace_all)
+        },
+    );
+    library.add(
+        "regexReplaceAllLiteral mustRegexReplaceAllLiteral",
+        |run: Run, pattern: Text, text: Text, new: Text| {
+            replace(&run, &pattern, &text, &new, Regex::replace_all_literal)
+        },
+    );
+    library.add("regexQuoteMeta", |text: Text| regex::quote_meta(&text.to_str()));
+}
+
+fn compile(pattern: &Text) -> Result<Arc<Regex>> {
+    let pattern = pattern.to_str();
+    PATTERNS.get_or_try_insert(&pattern, || Regex::new(&pattern)).map_err(Error::new)
+}
+
+fn is_match(pattern: Text, text: Text) -> Result<bool> {
+    Ok(compile(&pattern)?.is_match(&text.to_str()))
+}
+
+fn list(run: &Run, items: Vec<&str>) -> Result<List> {
+    run.allow_items(items.len())?;
+    Ok(if items.is_empty() { List::NIL_STRINGS } else { List::of_strings(items) })
+}
+
+fn replace(
+    run: &Run,
+    pattern: &Text,
+    text: &Text,
+    new: &Text,
+    replace_all: fn(&Regex, &str, &str) -> String,
+) -> Result<Value> {
+    let (regex, text, new) = (compile(pattern)?, text.to_str(), new.to_str());
+    // Each `$` may stand for the whole match. Most calls are too small to need measuring.
+    let references = new.matches('$').count();
+    if run.allow((text.len() + 1).saturating_mul(new.len())).is_err() {
+        run.allow(regex.find_all(&text).map(|found| new.len() + references * found.len()).sum())?;
+    }
+    Ok(replace_all(&regex, &text, &new).into())
+}

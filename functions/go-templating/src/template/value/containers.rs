@@ -1,0 +1,238 @@
+//! Slices and maps. As in Go, a copy shares its contents with the original, and either may be nil.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::{Text, Value};
+use crate::template::error::{Result, bail};
+use crate::template::run::Run;
+
+/// The type of a slice's items.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ListType {
+    Any,
+    String,
+    Int,
+    List,
+}
+
+impl ListType {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Any => "[]interface {}",
+            Self::String => "[]string",
+            Self::Int => "[]int",
+            Self::List => "[][]interface {}",
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct List {
+    item_type: ListType,
+    items: Option<Rc<Items>>,
+}
+
+struct Items(RefCell<Vec<Value>>);
+
+impl List {
+    pub const NIL: Self = Self { item_type: ListType::Any, items: None };
+    pub const NIL_STRINGS: Self = Self { item_type: ListType::String, items: None };
+
+    pub fn new(item_type: ListType, items: Vec<Value>) -> Self {
+        Self { item_type, items: Some(Rc::new(Items(RefCell::new(items)))) }
+    }
+
+    /// A `[]string`.
+    pub fn of_strings(items: impl IntoIterator<Item = impl Into<Text>>) -> Self {
+        Self::new(
+            ListType::String,
+            items.into_iter().map(|item| Value::String(item.into())).collect(),
+        )
+    }
+
+    pub fn item_type(&self) -> ListType {
+        self.item_type
+    }
+
+    pub fn is_nil(&self) -> bool {
+        self.items.is_none()
+    }
+
+    pub fn len(&self) -> usize {
+        self.items.as_ref().map_or(0, |items| items.0.borrow().len())
+    }
+
+    pub fn get(&self, index: usize) -> Option<Value> {
+        self.items.as_ref()?.0.borrow().get(index).cloned()
+    }
+
+    pub fn to_vec(&self) -> Vec<Value> {
+        self.items.as_ref().map_or_else(Vec::new, |items| items.0.borrow().clone())
+    }
+
+    /// Gives this list, and every copy of it, the items of another.
+    pub fn overwrite(&self, other: &Self) {
+        if let Some(items) = &self.items {
+            items.0.replace(other.to_vec());
+        }
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.items.as_ref().is_some_and(|items| Rc::strong_count(items) > 1)
+    }
+}
+
+/// The type of a map's values. Its keys are strings.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MapType {
+    Any,
+    String,
+    Bytes,
+}
+
+impl MapType {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Any => "map[string]interface {}",
+            Self::String => "map[string]string",
+            Self::Bytes => "map[string][]uint8",
+        }
+    }
+
+    /// What indexing gives for an absent key.
+    pub fn zero(self) -> Value {
+        match self {
+            Self::Any => Value::Nil,
+            Self::String => Value::String(Text::default()),
+            Self::Bytes => Value::Bytes(Text::default()),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Map {
+    item_type: MapType,
+    entries: Option<Rc<Entries>>,
+}
+
+type Load = Rc<dyn Fn() -> Vec<(Text, Value)>>;
+
+struct Entries {
+    loaded: RefCell<BTreeMap<Text, Value>>,
+    load: RefCell<Option<Load>>,
+}
+
+impl Map {
+    pub const fn nil(item_type: MapType) -> Self {
+        Self { item_type, entries: None }
+    }
+
+    pub fn new(item_type: MapType, entries: impl IntoIterator<Item = (Text, Value)>) -> Self {
+        let loaded = RefCell::new(entries.into_iter().collect());
+        Self { item_type, entries: Some(Rc::new(Entries { loaded, load: RefCell::new(None) })) }
+    }
+
+    /// A map whose entries are made when it is first looked into.
+    pub fn lazy(load: Load) -> Self {
+        let entries = Entries { loaded: RefCell::default(), load: RefCell::new(Some(load)) };
+        Self { item_type: MapType::Any, entries: Some(Rc::new(entries)) }
+    }
+
+    /// A deep copy that costs nothing, if the map is lazy and has not been looked into.
+    pub(super) fn unloaded_copy(&self) -> Option<Self> {
+        self.entries.as_ref()?.load.borrow().clone().map(Self::lazy)
+    }
+
+    fn loaded(&self) -> Option<&RefCell<BTreeMap<Text, Value>>> {
+        let entries = self.entries.as_ref()?;
+        if let Some(load) = entries.load.take() {
+            entries.loaded.replace(load().into_iter().collect());
+        }
+        Some(&entries.loaded)
+    }
+
+    pub fn item_type(&self) -> MapType {
+        self.item_type
+    }
+
+    pub fn is_nil(&self) -> bool {
+        self.entries.is_none()
+    }
+
+    pub fn len(&self) -> usize {
+        self.loaded().map_or(0, |entries| entries.borrow().len())
+    }
+
+    pub fn get(&self, key: &[u8]) -> Option<Value> {
+        self.loaded()?.borrow().get(key).cloned()
+    }
+
+    /// The entries as they are now, in byte order of their keys.
+    pub fn entries(&self) -> Vec<(Text, Value)> {
+        let Some(entries) = self.loaded() else { return Vec::new() };
+        entries.borrow().iter().map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
+    pub fn insert(&self, run: &Run, key: Text, value: Value) -> Result {
+        let Some(entries) = self.loaded() else { bail!("assignment to entry in nil map") };
+        if self.item_type != MapType::Any && self.item_type.zero().type_name() != value.type_name()
+        {
+            bail!("cannot put {} in {}", value.described(), self.item_type.name());
+        }
+        if matches!(value, Value::List(_) | Value::Map(_)) {
+            run.watch(self);
+        }
+        entries.borrow_mut().insert(key, value);
+        run.spend(2 * Value::SIZE)
+    }
+
+    pub fn remove(&self, key: &[u8]) {
+        if let Some(entries) = self.loaded() {
+            entries.borrow_mut().remove(key);
+        }
+    }
+
+    pub fn clear(&self) {
+        if let Some(entries) = self.loaded() {
+            entries.take();
+        }
+    }
+
+    /// A number that only copies of this map share.
+    pub fn address(&self) -> usize {
+        self.entries.as_ref().map_or(0, |entries| Rc::as_ptr(entries).addr())
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.entries.as_ref().is_some_and(|entries| Rc::strong_count(entries) > 1)
+    }
+}
+
+impl Drop for Items {
+    fn drop(&mut self) {
+        dismantle(self.0.take());
+    }
+}
+
+impl Drop for Entries {
+    fn drop(&mut self) {
+        dismantle(self.loaded.take().into_values().collect());
+    }
+}
+
+/// Drops values without recursion, as a loop in a template can nest them to any depth.
+fn dismantle(mut values: Vec<Value>) {
+    while let Some(value) = values.pop() {
+        match value {
+            Value::List(List { items: Some(items), .. }) if Rc::strong_count(&items) == 1 => {
+                values.append(&mut items.0.take());
+            }
+            Value::Map(Map { entries: Some(entries), .. }) if Rc::strong_count(&entries) == 1 => {
+                values.extend(entries.loaded.take().into_values());
+            }
+            _ => {}
+        }
+    }
+}
