@@ -26,6 +26,7 @@ const ALL: &[Builtin] = &[
         Some("v0.10.8"),
         function_patch_and_transform::function,
     ),
+    Builtin::new(GO_TEMPLATING, Some("v0.12.2"), function_go_templating::function),
     Builtin::new("function-sequencer", Some("v0.6.0"), function_sequencer::function),
 ];
 
