@@ -137,7 +137,8 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 
 type Pairs = Vec<(String, String)>;
 
-fn pair(text: &str) -> Result<(String, String), String> {
+/// Reads `KEY=VALUE`.
+pub fn pair(text: &str) -> Result<(String, String), String> {
     let (key, value) = text.split_once('=').ok_or_else(|| format!("{text:?} has no `=`"))?;
     Ok((key.into(), value.into()))
 }

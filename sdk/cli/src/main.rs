@@ -2,6 +2,7 @@
 
 mod console;
 mod convert;
+mod diff;
 mod flags;
 mod interrupt;
 mod new;
@@ -9,6 +10,8 @@ mod outcome;
 mod package;
 mod push;
 mod render;
+mod simulate;
+mod test;
 
 use std::process::ExitCode;
 
@@ -38,6 +41,12 @@ enum Command {
     Render(render::Args),
     /// Print a legacy Composition (mode Resources) as a pipeline.
     Convert(convert::Args),
+    /// Reconcile an XR until nothing changes, against stand-in providers.
+    Simulate(simulate::Args),
+    /// Run *.test.yaml suites.
+    Test(test::Args),
+    /// Show what a change of Composition or function does to existing XRs.
+    Diff(diff::Args),
     /// Work with Operations.
     #[command(subcommand)]
     Operation(OperationCommand),
@@ -77,6 +86,9 @@ fn main() -> ExitCode {
             render::run(args)
         }
         Command::Convert(args) => convert::run(args),
+        Command::Simulate(args) => simulate::run(args),
+        Command::Test(args) => test::run(args),
+        Command::Diff(args) => diff::run(args),
         Command::Operation(OperationCommand::Render(args)) => render::operation::run(args),
     })
 }

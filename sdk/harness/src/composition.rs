@@ -163,11 +163,7 @@ impl Library {
         for path in paths {
             let before = library.compositions.len() + library.xrds.len();
             for document in load::documents(path)? {
-                match text(&document.value, "/kind") {
-                    "Composition" => library.compositions.push(Composition::new(document)?),
-                    "CompositeResourceDefinition" => library.xrds.push(Xrd::new(document)?),
-                    _ => {}
-                }
+                library.add(document)?;
             }
             if library.compositions.len() + library.xrds.len() == before {
                 return Err(Diagnostic::new("there is no Composition or XRD here")
@@ -176,5 +172,15 @@ impl Library {
             }
         }
         Ok(library)
+    }
+
+    /// Adds a Composition or an XRD, and passes over anything else.
+    pub fn add(&mut self, document: Document) -> Result<(), Diagnostic> {
+        match text(&document.value, "/kind") {
+            "Composition" => self.compositions.push(Composition::new(document)?),
+            "CompositeResourceDefinition" => self.xrds.push(Xrd::new(document)?),
+            _ => {}
+        }
+        Ok(())
     }
 }

@@ -19,6 +19,7 @@ pub use pipeline::{Call, Event, Failure, Pipeline, StepTrace};
 pub use requirements::{describe_selector, select};
 pub use step::Step;
 pub use store::Store;
+pub(crate) use store::connection_secret_id;
 
 use bytes::Bytes;
 use crossfn::internal::{from_struct, pb, to_struct};

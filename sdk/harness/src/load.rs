@@ -40,7 +40,11 @@ pub fn first(path: &Path, expected: &str) -> Result<Document, Diagnostic> {
 
 /// The XR or claim in a file.
 pub fn composite(path: &Path) -> Result<Value, Diagnostic> {
-    let document = first(path, "an XR")?;
+    require_composite(first(path, "an XR")?)
+}
+
+/// Refuses a document that cannot be an XR or a claim.
+pub fn require_composite(document: Document) -> Result<Value, Diagnostic> {
     let id = ObjectId::of(&document.value);
     let is_definition = matches!(
         (group(&id.api_version), id.kind.as_str()),

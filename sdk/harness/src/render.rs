@@ -181,7 +181,7 @@ impl Run<'_> {
 }
 
 /// The XR's reference to an observed resource, which must be one that it could have composed.
-fn reference(object: &Value, xr: &Value) -> Result<Value, Diagnostic> {
+pub(crate) fn reference(object: &Value, xr: &Value) -> Result<Value, Diagnostic> {
     let mut id = ObjectId::of(object);
     if let Some(owner) = controller(object).filter(|owner| owner["uid"] != xr["metadata"]["uid"]) {
         let hint = if load::is_owner(owner, &ObjectId::of(xr)) {

@@ -13,7 +13,9 @@ use uuid::Uuid;
 
 use super::conditions::{self, Condition};
 use super::store::{WithComposite, connection_details, connection_secret_id};
-use super::{Desired, Event, Failure, Pipeline, StepTrace, Store, composed, decode, encode, readiness};
+use super::{
+    Desired, Event, Failure, Pipeline, StepTrace, Store, composed, decode, encode, readiness,
+};
 use crate::composition::Composition;
 use crate::functions::Functions;
 use crate::object::{
@@ -312,7 +314,8 @@ impl Engine<'_> {
         conditions::set(xr, ready, self.now);
     }
 
-    fn fail(
+    /// Records on the XR that composing failed.
+    pub(crate) fn fail(
         &self,
         xr: &mut Value,
         failure: &Failure,

@@ -48,7 +48,7 @@ impl Event {
         Self { warning: false, reason, message, step: None, to_claim: false }
     }
 
-    pub(super) fn warning(reason: &str, message: impl Into<String>) -> Self {
+    pub(crate) fn warning(reason: &str, message: impl Into<String>) -> Self {
         Self { warning: true, ..Self::normal(reason, message) }
     }
 }

@@ -66,7 +66,7 @@ pub(super) fn secret_data(secret: &Value) -> Result<BTreeMap<String, Bytes>, Dia
 }
 
 /// The Secret to which `object` writes its connection details, if it names one.
-pub(super) fn connection_secret_id(object: &Value) -> Option<ObjectId> {
+pub(crate) fn connection_secret_id(object: &Value) -> Option<ObjectId> {
     let reference = object["spec"].get("writeConnectionSecretToRef").filter(|r| r.is_object())?;
     let namespace = match text(object, "/metadata/namespace") {
         "" => text(reference, "/namespace"),

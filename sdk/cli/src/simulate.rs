@@ -1,0 +1,94 @@
+//! `crossfn simulate`.
+
+mod flags;
+mod mermaid;
+mod text;
+
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use crossfn_harness::Propagation;
+use crossfn_harness::internal::inputs::Input;
+use crossfn_harness::internal::simulate::Report;
+use serde::Serialize;
+
+pub use self::flags::ClusterFlags;
+use crate::console;
+use crate::outcome::{Outcome, Verdict};
+
+/// The version of the JSON that `simulate` and `diff` print.
+const JSON_VERSION: u32 = 1;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The XR, or a claim if --xrd defines it.
+    xr: PathBuf,
+
+    /// Its Composition.
+    composition: PathBuf,
+
+    /// The Functions that the pipeline names.
+    functions: Option<PathBuf>,
+
+    /// Then delete the XR, and show the order in which its resources go.
+    #[arg(long, value_name = "CASCADE", num_args = 0..=1, require_equals = true, default_missing_value = "background")]
+    delete: Option<Cascade>,
+
+    /// Then take away each observed value in turn, and fail if that deletes a resource.
+    #[arg(long)]
+    faults: bool,
+
+    /// What to print.
+    #[arg(long, default_value = "text")]
+    format: Format,
+
+    #[command(flatten)]
+    cluster: ClusterFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Cascade {
+    Background,
+    Foreground,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Mermaid,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let mut inputs = args.cluster.inputs(&args.composition, args.functions.as_deref())?;
+    inputs.xr = Some(Input::Path(args.xr));
+    let simulation = inputs.start()?;
+    let propagation = args.delete.map(|cascade| match cascade {
+        Cascade::Background => Propagation::Background,
+        Cascade::Foreground => Propagation::Foreground,
+    });
+    let report = {
+        let _spinner = console::progress("simulating");
+        Report::of(simulation, args.faults, propagation)
+    };
+    report.notes.iter().for_each(console::note);
+    if args.faults && report.faults.is_none() {
+        console::note("no fault was tried, as there is no stable state to try it on");
+    }
+
+    match args.format {
+        Format::Text => console::print(&text::report(&report))?,
+        Format::Json => console::print(&versioned_json(&report))?,
+        Format::Mermaid => {
+            console::print(&mermaid::graph(&report.tree))?;
+            report.all_findings().for_each(|finding| console::remark(format_args!("{finding}\n")));
+        }
+    }
+    Ok(if report.all_findings().next().is_none() { Verdict::Success } else { Verdict::Findings })
+}
+
+pub fn versioned_json(report: &impl Serialize) -> String {
+    let mut json = serde_json::json!(report);
+    json["version"] = JSON_VERSION.into();
+    format!("{json:#}\n")
+}

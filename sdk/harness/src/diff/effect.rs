@@ -1,0 +1,112 @@
+//! Compares two states of one XR.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::Immutable;
+use super::report::{Effect, ResourceDiff};
+use crate::changes::Change;
+use crate::object::{EXTERNAL_NAME, annotation, object_at};
+use crate::simulate::{Simulation, Verb};
+use crate::world::{Id, admission};
+
+pub(super) fn status_changes(before: &Simulation, after: &Simulation) -> Vec<Change> {
+    let status = |simulation: &Simulation| {
+        let mut xr = json!({"status": simulation.xr()["status"]});
+        object_at(&mut xr, &["status"]).remove("conditions");
+        xr
+    };
+    after.cluster.redactor.changes(&status(before), &status(after))
+}
+
+pub(super) fn on_resources(
+    before: &Simulation,
+    after: &Simulation,
+    immutable: &[Immutable],
+) -> Vec<ResourceDiff> {
+    let (old, new) = (before.cluster.resources(), after.cluster.resources());
+    let actions = after.log[before.log.len()..].iter().flat_map(|reconcile| &reconcile.actions);
+    let fates: BTreeMap<_, _> = actions
+        .filter(|action| matches!(action.verb, Verb::Deleted | Verb::Refused | Verb::Orphaned))
+        .map(|action| (&action.resource, action.verb))
+        .collect();
+
+    let mut diffs = Vec::new();
+    for key in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+        let (old, new) = (old.get(key), new.get(key));
+        let Some(object) = old.or(new) else { continue };
+        let id = Id::of(object);
+        let mut diff = ResourceDiff {
+            resource: key.clone(),
+            object: id.to_string(),
+            effect: Effect::Changed,
+            destructive: Vec::new(),
+            changes: Vec::new(),
+        };
+        match (old, new, fates.get(key)) {
+            (None, ..) => diff.effect = Effect::Created,
+            (Some(old), Some(new), None) => {
+                diff.changes =
+                    after.cluster.redactor.changes(&without_status(old), &without_status(new));
+                diff.destructive = harm(old, new, after, immutable);
+            }
+            (_, new, fate) => {
+                diff.effect = Effect::Deleted;
+                let harm = match fate {
+                    Some(Verb::Refused) => {
+                        "Crossplane tries to delete it, and only a Usage is in the way"
+                    }
+                    _ if new.is_some() => "it is deleted and made again",
+                    Some(Verb::Orphaned) => "it is deleted, and what is behind it is orphaned",
+                    _ => "it is deleted",
+                };
+                diff.destructive.push(harm.to_owned());
+            }
+        }
+        if diff.effect != Effect::Changed
+            || !diff.changes.is_empty()
+            || !diff.destructive.is_empty()
+        {
+            diffs.push(diff);
+        }
+    }
+    diffs
+}
+
+/// Why the change of one resource is destructive, if it is.
+fn harm(old: &Value, new: &Value, after: &Simulation, immutable: &[Immutable]) -> Vec<String> {
+    let (from, to) = (Id::of(old), Id::of(new));
+    if (&from.group, &from.kind) != (&to.group, &to.kind) {
+        let kind = |id: &Id| format!("{}.{}", id.kind, id.group).trim_end_matches('.').to_owned();
+        return vec![format!(
+            "its kind changes from {} to {}: a new object is made, and the old one is abandoned",
+            kind(&from),
+            kind(&to)
+        )];
+    }
+    let mut harms = Vec::new();
+    let external_name = annotation(old, EXTERNAL_NAME);
+    if !external_name.is_empty() && external_name != annotation(new, EXTERNAL_NAME) {
+        harms.push(
+            "its external name changes, so the provider loses the resource that exists".to_owned(),
+        );
+    }
+    if let Some(kind) = after.cluster.world.schemas.of(new) {
+        let forbidden = admission::forbidden_changes(old, new, kind).into_iter();
+        harms.extend(forbidden.map(|problem| {
+            format!("its CRD forbids this: {}", after.cluster.redactor.text(&problem))
+        }));
+    }
+    let marked = immutable.iter().flat_map(|field| field.changed(old, new));
+    harms.extend(marked.map(|path| format!("{path} is marked immutable")));
+    harms
+}
+
+fn without_status(object: &Value) -> Value {
+    let mut object = object.clone();
+    object_at(&mut object, &[]).remove("status");
+    // Controllers add these, and a hand-written file lacks them.
+    object_at(&mut object, &["metadata"]).remove("finalizers");
+    object
+}

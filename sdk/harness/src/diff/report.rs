@@ -1,0 +1,182 @@
+//! A diff, as data and as text.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+
+use serde::Serialize;
+
+use crate::changes::Change;
+use crate::engine::conditions::name_list;
+use crate::simulate::Finding;
+use crate::{Error, Result};
+
+/// What a change does to existing XRs. It displays as the report of `crossfn diff`.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Diff {
+    summary: Summary,
+    xrs: Vec<XrDiff>,
+    /// The fields that were marked immutable and that no resource has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unseen_immutable_fields: Vec<String>,
+}
+
+/// Numbers of XRs.
+#[derive(Clone, Debug, Default, Serialize)]
+struct Summary {
+    total: usize,
+    unchanged: usize,
+    changed: usize,
+    destructive: usize,
+    failed: usize,
+    skipped: usize,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub(super) struct XrDiff {
+    xr: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub basis: Option<Basis>,
+    pub status: Vec<Change>,
+    pub resources: Vec<ResourceDiff>,
+    pub findings: Vec<Finding>,
+}
+
+/// Where the state before the change came from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Basis {
+    Simulated,
+    Dump,
+    /// A dump that lacks some of the XR's resources, which were simulated.
+    PartialDump,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct ResourceDiff {
+    pub resource: String,
+    pub object: String,
+    #[serde(rename = "action")]
+    pub effect: Effect,
+    pub destructive: Vec<String>,
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Effect {
+    Created,
+    Changed,
+    Deleted,
+}
+
+impl Diff {
+    pub(super) fn new(xrs: Vec<XrDiff>, unseen_immutable_fields: Vec<String>) -> Self {
+        let mut summary = Summary { total: xrs.len(), ..Summary::default() };
+        for xr in &xrs {
+            *match () {
+                () if xr.skipped.is_some() => &mut summary.skipped,
+                () if xr.is_destructive() => &mut summary.destructive,
+                () if xr.has_failed() => &mut summary.failed,
+                () if xr.resources.is_empty() && xr.status.is_empty() => &mut summary.unchanged,
+                () => &mut summary.changed,
+            } += 1;
+        }
+        Self { summary, xrs, unseen_immutable_fields }
+    }
+
+    /// Whether a resource is deleted, or changes its kind, its external name or an immutable field.
+    pub fn is_destructive(&self) -> bool {
+        self.summary.destructive > 0
+    }
+
+    /// Whether nothing changes and nothing fails.
+    pub fn is_empty(&self) -> bool {
+        self.summary.unchanged + self.summary.skipped == self.summary.total
+    }
+
+    /// Fails, with the report, if the change is destructive or brings a new finding.
+    pub fn check(&self) -> Result {
+        Error::unless_empty((self.is_destructive() || self.summary.failed > 0).then_some(self))
+    }
+}
+
+impl fmt::Display for Diff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // XRs that fare alike are reported once, so that the odd one in a thousand stands out.
+        let mut groups = BTreeMap::<_, Vec<&str>>::new();
+        for xr in &self.xrs {
+            groups
+                .entry((xr.is_destructive() || xr.has_failed(), xr.body()?))
+                .or_default()
+                .push(&xr.xr);
+        }
+        let mut groups: Vec<_> =
+            groups.into_iter().filter(|((_, body), _)| !body.is_empty()).collect();
+        groups.sort_by_key(|((harmful, _), names)| (*harmful, names[0]));
+        for ((harmful, body), names) in groups {
+            let names = if harmful { names.join("\n") } else { name_list(names) };
+            writeln!(f, "{names}\n{body}")?;
+        }
+        for field in &self.unseen_immutable_fields {
+            writeln!(f, "No resource that stays has the immutable field {field}.")?;
+        }
+        let Summary { total, unchanged, changed, destructive, failed, skipped } = self.summary;
+        let xrs = if total == 1 { "XR" } else { "XRs" };
+        write!(
+            f,
+            "{total} {xrs}: {unchanged} unchanged, {changed} changed, {destructive} destructive, {failed} failed, {skipped} skipped"
+        )
+    }
+}
+
+impl XrDiff {
+    pub fn new(xr: String) -> Self {
+        Self { xr, ..Self::default() }
+    }
+
+    fn is_destructive(&self) -> bool {
+        self.resources.iter().any(|resource| !resource.destructive.is_empty())
+    }
+
+    fn has_failed(&self) -> bool {
+        self.error.is_some() || !self.findings.is_empty()
+    }
+
+    fn body(&self) -> Result<String, fmt::Error> {
+        let mut text = String::new();
+        if let Some(reason) = &self.skipped {
+            writeln!(text, "  skipped: {reason}")?;
+        }
+        if self.basis == Some(Basis::PartialDump) {
+            writeln!(text, "  note: resources that the dump lacks were simulated")?;
+        }
+        for ResourceDiff { resource, object, effect, destructive, changes } in &self.resources {
+            let sign = match effect {
+                Effect::Created => '+',
+                Effect::Changed => '~',
+                Effect::Deleted => '-',
+            };
+            writeln!(
+                text,
+                "  {sign} {resource} ({})",
+                object.split('/').next().unwrap_or_default()
+            )?;
+            changes.iter().try_for_each(|change| writeln!(text, "      {change}"))?;
+            destructive.iter().try_for_each(|harm| writeln!(text, "      DESTRUCTIVE: {harm}"))?;
+        }
+        if !self.status.is_empty() {
+            writeln!(text, "  ~ the XR")?;
+            self.status.iter().try_for_each(|change| writeln!(text, "      {change}"))?;
+        }
+        let errors = self.error.iter().map(|error| format!("error: {error}"));
+        for problem in errors.chain(self.findings.iter().map(Finding::to_string)) {
+            problem.lines().try_for_each(|line| writeln!(text, "  {line}"))?;
+        }
+        Ok(text)
+    }
+}

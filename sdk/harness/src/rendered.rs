@@ -1,0 +1,182 @@
+//! The outcome of one reconcile, for a test to look at.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crossfn_kube::Diagnostic;
+use serde_json::Value;
+
+use crate::engine::Outcome;
+use crate::inputs::{Input, Inputs};
+use crate::object::{is_secret, items};
+use crate::render::{self, OperationRender, Render, Surroundings};
+use crate::simulate::{Redactor, Simulation, StepResult, held_keys, is_ready, no_such_resource};
+use crate::world::{Id, secret};
+use crate::{Error, Result};
+
+/// What one reconcile asks for. [`Scenario::render`](crate::Scenario::render) makes one.
+#[derive(Clone, Default)]
+pub struct Rendered {
+    pub(crate) xr: Value,
+    pub(crate) resources: BTreeMap<String, Value>,
+    pub(crate) results: Vec<StepResult>,
+    pub(crate) context: Value,
+    pub(crate) connection_details: BTreeMap<String, String>,
+    pub(crate) held: Vec<String>,
+    pub(crate) deleted: Vec<String>,
+    pub(crate) failure: Option<String>,
+    pub(crate) redactor: Redactor,
+}
+
+impl Rendered {
+    /// The whole XR, with its new status.
+    pub fn xr(&self) -> &Value {
+        &self.xr
+    }
+
+    /// Whether the XR's `Ready` condition is True.
+    pub fn is_ready(&self) -> bool {
+        is_ready(&self.xr)
+    }
+
+    /// One of the XR's conditions.
+    pub fn condition(&self, kind: &str) -> Option<&Value> {
+        items(&self.xr["status"]["conditions"]).iter().find(|each| each["type"] == kind)
+    }
+
+    /// A desired resource, by its key or as `Kind/name`.
+    pub fn resource(&self, name: &str) -> Result<&Value> {
+        let by_identity =
+            || self.resources.values().find(|object| Id::of(object).to_string() == name);
+        let found = self.resources.get(name).or_else(by_identity);
+        found.ok_or_else(|| Error(no_such_resource(name, self.resources.keys())))
+    }
+
+    /// The keys of the desired resources.
+    pub fn keys(&self) -> Vec<String> {
+        self.resources.keys().cloned().collect()
+    }
+
+    /// The functions' results.
+    pub fn results(&self) -> &[StepResult] {
+        &self.results
+    }
+
+    /// The context that the last step returned, or null.
+    pub fn context(&self) -> &Value {
+        &self.context
+    }
+
+    /// The keys of the observed resources that Crossplane would delete.
+    pub fn deleted(&self) -> &[String] {
+        &self.deleted
+    }
+
+    pub(crate) fn of_xr(inputs: &Inputs) -> Result<Self, Diagnostic> {
+        let (xr, definitions) = (inputs.read_xr()?, inputs.read_definitions()?);
+        let mut render = Render::new(xr, definitions.composition);
+        render.xrd = definitions.xrd;
+        render.library = definitions.library;
+        render.observed = Input::objects(&inputs.observed)?;
+        render.surroundings = surroundings(inputs)?;
+        let outcome = render.attempt(&definitions.functions)?;
+
+        let redactor = Redactor::of(render.surroundings.objects.iter().chain(&render.observed));
+        let mut rendered = Self { xr: outcome.reconciled.xr.clone(), ..Self::default() };
+        rendered.failure = outcome.check().err().map(|error| redactor.text(&error.to_string()));
+        rendered.redactor = redactor;
+        rendered.add("", &outcome);
+        if let Outcome::Composed(composed) = outcome.reconciled.outcome {
+            let own = composed.resources.into_values().map(|desired| desired.object);
+            let secrets =
+                composed.connection_secret.map_or_else(|| own.collect(), |secret| vec![secret]);
+            rendered.connection_details =
+                secrets.iter().filter(|each| is_secret(each)).flat_map(secret::data).collect();
+            rendered.context = composed.context.unwrap_or_default();
+        }
+        Ok(rendered)
+    }
+
+    fn add(&mut self, prefix: &str, outcome: &render::Rendered) {
+        self.results.extend(StepResult::all_of(&outcome.reconciled.events, &self.redactor));
+        if let Outcome::Composed(composed) = &outcome.reconciled.outcome {
+            let name = |key: &String| format!("{prefix}{key}");
+            self.resources.extend(
+                composed.resources.iter().map(|(key, each)| (name(key), each.object.clone())),
+            );
+            self.held.extend(held_keys(&outcome.reconciled.steps, composed).iter().map(name));
+            self.deleted.extend(composed.deleted.keys().map(name));
+        }
+        for (key, nested) in &outcome.nested {
+            self.add(&format!("{prefix}{key}/"), nested);
+        }
+    }
+
+    pub(crate) fn of_operation(
+        inputs: &Inputs,
+        operation: &Input,
+        watched: Option<&Input>,
+    ) -> Result<Self, Diagnostic> {
+        let render = OperationRender {
+            operation: operation.first("an Operation")?,
+            watched: watched
+                .map(|watched| watched.first("the watched resource"))
+                .transpose()?
+                .map(|each| each.value),
+            surroundings: surroundings(inputs)?,
+        };
+        let operated = render.attempt(&inputs.read_functions()?)?.operated;
+        let redactor = Redactor::of(render.surroundings.objects.iter().chain(&render.watched));
+        Ok(Self {
+            xr: operated.operation,
+            resources: operated.resources,
+            results: StepResult::all_of(&operated.events, &redactor),
+            context: operated.context.unwrap_or_default(),
+            failure: operated.failure.map(|error| redactor.text(&error.to_string())),
+            redactor,
+            ..Self::default()
+        })
+    }
+
+    /// The state that a simulation has come to, in the same form.
+    pub(crate) fn of_simulation(simulation: &Simulation) -> Self {
+        let cluster = &simulation.cluster;
+        let failures: Vec<_> =
+            cluster.passes.values().filter_map(|pass| pass.failure.as_deref()).collect();
+        let context = cluster.passes.get(&cluster.root).and_then(|pass| pass.context.clone());
+        Self {
+            xr: simulation.xr().clone(),
+            resources: cluster
+                .existing()
+                .into_iter()
+                .map(|(key, object)| (key, Value::clone(&object)))
+                .collect(),
+            results: simulation.results().to_vec(),
+            context: context.unwrap_or_default(),
+            connection_details: simulation.connection_details(),
+            held: simulation.held(),
+            deleted: Vec::new(),
+            failure: (!failures.is_empty()).then(|| failures.join("\n")),
+            redactor: cluster.redactor.clone(),
+        }
+    }
+}
+
+fn surroundings(inputs: &Inputs) -> Result<Surroundings, Diagnostic> {
+    Ok(Surroundings {
+        objects: inputs.read_surroundings()?,
+        context: inputs.context.clone(),
+        timeout: inputs.timeout(),
+        ..Surroundings::default()
+    })
+}
+
+/// Leaves out the objects, as some are Secrets.
+impl fmt::Debug for Rendered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rendered")
+            .field("keys", &self.keys())
+            .field("results", &self.results)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,198 @@
+//! Overrides for what the stand-in providers do.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+/// Changes what the stand-in providers make of some composed resources.
+///
+/// Where several match a resource they apply in order, and the last state wins.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct StandIn {
+    /// The key of the resources, in which `*` stands for any text.
+    resource: Option<String>,
+    /// The kind of the resources.
+    kind: Option<String>,
+    /// How they fare.
+    state: Option<State>,
+    /// The message of the condition that is False.
+    message: Option<String>,
+    /// A merge patch for their status.
+    #[schemars(with = "Option<Map<String, Value>>")]
+    status: Option<Value>,
+    /// Their external name.
+    external_name: Option<String>,
+    /// Keys to add to their connection Secret. Null removes one.
+    #[serde(default)]
+    connection_details: BTreeMap<String, Option<Detail>>,
+}
+
+/// A connection detail as YAML gives it: a port needs no quotes.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a string or a whole number")]
+enum Detail {
+    Text(String),
+    Number(i64),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum State {
+    /// Synced, then Ready.
+    #[default]
+    Healthy,
+    /// Synced, but never Ready.
+    Stuck,
+    /// Not Synced.
+    Failing,
+    /// Healthy, but its deletion never ends.
+    Undeletable,
+}
+
+impl StandIn {
+    /// For the resources with this key, in which `*` stands for any text. A resource of a nested
+    /// XR is `outer/inner`.
+    pub fn resource(key: impl Into<String>) -> Self {
+        Self { resource: Some(key.into()), ..Self::default() }
+    }
+
+    /// For the resources of this kind.
+    pub fn kind(kind: impl Into<String>) -> Self {
+        Self { kind: Some(kind.into()), ..Self::default() }
+    }
+
+    /// Lays a JSON merge patch over their status.
+    #[must_use]
+    pub fn status(self, patch: Value) -> Self {
+        Self { status: Some(patch), ..self }
+    }
+
+    /// Sets their external name.
+    #[must_use]
+    pub fn external_name(self, name: impl Into<String>) -> Self {
+        Self { external_name: Some(name.into()), ..self }
+    }
+
+    /// Adds a key to their connection Secret.
+    #[must_use]
+    pub fn connection_detail(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
+        self.connection_details.insert(key.into(), Some(Detail::Text(value.into())));
+        self
+    }
+
+    /// They become Synced and then Ready, whatever an earlier override said.
+    #[must_use]
+    pub fn healthy(self) -> Self {
+        Self { state: Some(State::Healthy), ..self }
+    }
+
+    /// They become Synced, but never Ready.
+    #[must_use]
+    pub fn stuck(self) -> Self {
+        Self { state: Some(State::Stuck), ..self }
+    }
+
+    /// They are not Synced, with this message. One that was Ready stays so.
+    #[must_use]
+    pub fn failing(self, message: impl Into<String>) -> Self {
+        Self { state: Some(State::Failing), message: Some(message.into()), ..self }
+    }
+
+    /// Their deletion never ends.
+    #[must_use]
+    pub fn undeletable(self) -> Self {
+        Self { state: Some(State::Undeletable), ..self }
+    }
+
+    pub(super) fn matches(&self, key: &str, kind: &str) -> bool {
+        self.resource.as_deref().is_none_or(|pattern| matches_pattern(pattern, key))
+            && self.kind.as_deref().is_none_or(|own| own == kind)
+    }
+
+    /// What it selects, for messages.
+    pub(super) fn selection(&self) -> String {
+        let parts = [("resource", &self.resource), ("kind", &self.kind)];
+        let parts =
+            parts.iter().filter_map(|(name, value)| Some(format!("{name} `{}`", value.as_ref()?)));
+        parts.collect::<Vec<_>>().join(" and ")
+    }
+}
+
+impl fmt::Debug for StandIn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StandIn")
+            .field("resource", &self.resource)
+            .field("kind", &self.kind)
+            .field("state", &self.state)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The sum of the overrides that match one resource.
+#[derive(Default)]
+pub(super) struct Plan<'a> {
+    pub state: State,
+    pub message: &'a str,
+    pub status: Vec<&'a Value>,
+    pub external_name: Option<&'a str>,
+    pub connection_details: BTreeMap<&'a str, Option<String>>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn of(stand_ins: &'a [StandIn], key: &str, kind: &str) -> Self {
+        let mut plan = Self::default();
+        for stand_in in stand_ins.iter().filter(|stand_in| stand_in.matches(key, kind)) {
+            plan.state = stand_in.state.unwrap_or(plan.state);
+            plan.message = stand_in.message.as_deref().unwrap_or(plan.message);
+            plan.status.extend(&stand_in.status);
+            plan.external_name = stand_in.external_name.as_deref().or(plan.external_name);
+            for (key, detail) in &stand_in.connection_details {
+                let text = detail.as_ref().map(|detail| match detail {
+                    Detail::Text(text) => text.clone(),
+                    Detail::Number(number) => number.to_string(),
+                });
+                plan.connection_details.insert(key, text);
+            }
+        }
+        plan
+    }
+}
+
+/// Whether `text` is `pattern`, in which `*` stands for any text.
+fn matches_pattern(pattern: &str, text: &str) -> bool {
+    let Some((head, last)) = pattern.rsplit_once('*') else { return pattern == text };
+    let mut parts = head.split('*');
+    let start = text.strip_prefix(parts.next().unwrap_or_default());
+    let rest =
+        start.and_then(|start| parts.try_fold(start, |rest, part| Some(rest.split_once(part)?.1)));
+    rest.is_some_and(|rest| rest.ends_with(last))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_star_stands_for_any_text() {
+        for (pattern, text) in
+            [("*", ""), ("subnet-*", "subnet-a"), ("*/db*", "data/db"), ("a", "a")]
+        {
+            assert!(matches_pattern(pattern, text), "{pattern} {text}");
+        }
+        for (pattern, text) in
+            [("a*a", "a"), ("subnet-*", "my-subnet-a"), ("*b*c", "cb"), ("a", "ab")]
+        {
+            assert!(!matches_pattern(pattern, text), "{pattern} {text}");
+        }
+    }
+
+    #[test]
+    fn debug_hides_connection_details() {
+        let stand_in = StandIn::resource("db").connection_detail("password", "hunter22");
+        assert!(!format!("{stand_in:?}").contains("hunter22"));
+    }
+}

@@ -1,0 +1,88 @@
+//! The tree of an XR and its resources, as `crossplane resource trace` shows it.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{Cluster, references};
+use crate::engine::conditions::{self, Condition};
+use crate::world::{self, Id, usage};
+
+/// One object in the tree.
+#[derive(Clone, Debug, Serialize)]
+pub struct Node {
+    /// Its `Kind/name`.
+    pub object: String,
+    /// Empty for a cluster-scoped one.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub namespace: String,
+    /// Its key, if it is composed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource: Option<String>,
+    /// The status of its `Synced` condition.
+    pub synced: Option<String>,
+    /// The status of its `Ready` condition.
+    pub ready: Option<String>,
+    /// Its state in a few words.
+    pub status: String,
+    /// For a Usage, the key of the resource that it protects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub of: Option<String>,
+    /// For a Usage, the key of the resource that uses it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// A claim's XR, or an XR's resources.
+    pub children: Vec<Node>,
+}
+
+impl Cluster {
+    pub fn tree(&self) -> Node {
+        self.node(self.entry_point(), &mut BTreeSet::new())
+    }
+
+    fn node(&self, id: &Id, seen: &mut BTreeSet<Id>) -> Node {
+        let live = self.world.get(id);
+        let object = live.map_or(&Value::Null, |object| object);
+        let mut children = if Some(id) == self.claim.as_ref() {
+            vec![self.root.clone()]
+        } else {
+            references(object)
+        };
+        seen.insert(id.clone());
+        children.retain(|child| !seen.contains(child));
+        let [synced, ready] = ["Synced", "Ready"].map(|kind| conditions::get(object, kind));
+        let status = match live {
+            None => "Error: not found".to_owned(),
+            Some(_) if world::is_terminating(object) => "Deleting".to_owned(),
+            Some(_) => summary(synced.as_ref(), ready.as_ref()),
+        };
+        let end = |side| {
+            usage::end(object, side).filter(|_| usage::is_usage(id)).map(|end| self.name(&end))
+        };
+        Node {
+            object: id.to_string(),
+            namespace: id.namespace.clone(),
+            resource: self.keys.get(id).cloned(),
+            synced: synced.map(|condition| condition.status),
+            ready: ready.map(|condition| condition.status),
+            status: self.redactor.text(&status),
+            of: end("of"),
+            by: end("by"),
+            children: children.iter().map(|child| self.node(child, seen)).collect(),
+        }
+    }
+}
+
+fn summary(synced: Option<&Condition>, ready: Option<&Condition>) -> String {
+    let holds = |condition: Option<&Condition>| condition.is_some_and(|each| each.status == "True");
+    let speaks =
+        |condition: &&Condition| !condition.reason.is_empty() || !condition.message.is_empty();
+    match synced.filter(|_| !holds(synced)).filter(speaks).or(ready) {
+        None => String::new(),
+        Some(condition) if condition.message.is_empty() || (holds(synced) && holds(ready)) => {
+            condition.reason.clone()
+        }
+        Some(condition) => format!("{}: {}", condition.reason, condition.message),
+    }
+}

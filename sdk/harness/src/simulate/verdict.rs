@@ -1,0 +1,100 @@
+//! What is wrong with the state that a simulation has come to.
+
+use serde_json::Value;
+
+use super::{Cluster, Finding, Problem, is_ready};
+use crate::engine::conditions::{self, Condition};
+use crate::world::Id;
+
+/// A function that makes a new name each time would otherwise fill the screen.
+const MOST_DETAILS: usize = 10;
+
+impl Cluster {
+    /// What the last reconcile of each XR found wrong.
+    pub(super) fn standing_findings(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (xr, pass) in &self.passes {
+            let failure =
+                pass.failure.as_ref().map(|failure| format!("{}: {failure}", self.name(xr)));
+            findings.extend(failure.map(|message| Problem::Failure.found(message)));
+            findings.extend(pass.findings.iter().cloned());
+        }
+        findings
+    }
+
+    /// Says why the XR is not Ready, if it is not.
+    pub(super) fn never_ready(&self) -> Option<Finding> {
+        self.world.get(&self.root).filter(|xr| !is_ready(xr))?;
+        let mut details = Vec::new();
+        for (id, pass) in &self.passes {
+            let Some(xr) = self.world.get(id).filter(|xr| !is_ready(xr)) else { continue };
+            let telling = |condition: &Condition| {
+                condition.status == "False"
+                    && (!condition.is_system() || condition.reason == "ReconcilePaused")
+            };
+            let conditions = conditions::all(xr).into_iter().filter(telling);
+            details.extend(
+                conditions.map(|condition| format!("{}: {}", self.name(id), describe(&condition))),
+            );
+            for resource in pass.unready.iter().filter(|id| !self.passes.contains_key(id)) {
+                let object = self.world.get(resource).map(|object| &**object);
+                details.push(format!("{}: {}", self.name(resource), why_unready(resource, object)));
+            }
+            let warnings = pass.results.iter().filter(|result| result.severity() == "Warning");
+            details.extend(warnings.map(|warning| warning.message().to_owned()));
+        }
+        Some(
+            Problem::NeverReady
+                .found(format!("{} never becomes Ready", self.root))
+                .with_details(details),
+        )
+    }
+
+    /// Says what the last reconcile still changed.
+    pub(super) fn never_settles(&self, reconciles: usize) -> Finding {
+        let mut details = Vec::new();
+        for (id, states) in &self.churn {
+            let name = self.name(id);
+            match states {
+                None => details.push(format!("{name} comes or goes")),
+                Some((old, new)) => {
+                    let changes = self.redactor.changes(old, new);
+                    details.extend(changes.iter().map(|change| format!("{name}: {change}")));
+                }
+            }
+        }
+        details.truncate(MOST_DETAILS);
+        let message = format!("{} still changes after {reconciles} reconciles", self.root);
+        Problem::NeverSettles.found(message).with_details(details)
+    }
+
+    /// An override that matches nothing is most likely misspelt, and then tests nothing.
+    pub(super) fn unused_stand_ins(&self) -> impl Iterator<Item = Finding> {
+        let stand_ins = self.providers.stand_ins.iter();
+        let unused = stand_ins
+            .filter(|stand_in| !self.keys.iter().any(|(id, key)| stand_in.matches(key, &id.kind)));
+        unused.map(|stand_in| {
+            Problem::UnusedStandIn
+                .found(format!("no composed resource is {}", stand_in.selection()))
+        })
+    }
+}
+
+fn why_unready(id: &Id, object: Option<&Value>) -> String {
+    let Some(object) = object else { return "it does not exist".to_owned() };
+    let failed = ["Synced", "Ready"].into_iter().filter_map(|kind| conditions::get(object, kind));
+    match failed.into_iter().find(|condition| condition.status != "True") {
+        Some(condition) => describe(&condition),
+        None if is_ready(object) => {
+            "it is Ready, but no step says so: see its readiness checks, or add function-auto-ready"
+                .to_owned()
+        }
+        None => format!("this {} has no Ready condition, and no step marks it ready", id.kind),
+    }
+}
+
+fn describe(condition: &Condition) -> String {
+    let Condition { kind, status, reason, message, .. } = condition;
+    let colon = if message.is_empty() { "" } else { ": " };
+    format!("{kind} is {status} ({reason}{colon}{message})")
+}
