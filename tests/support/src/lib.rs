@@ -4,12 +4,14 @@
 mod apiserver;
 mod binary;
 pub mod calls;
+mod control_plane;
 mod podman;
 mod samples;
 mod tier;
 
 pub use apiserver::ApiServer;
 pub use binary::binary;
+pub use control_plane::{ControlPlane, Runtime};
 pub use podman::Podman;
 pub use samples::Sampler;
 pub use tier::{Tools, checkout, in_own_network, json_lines, shared, tools};

@@ -37,7 +37,8 @@ impl Sampler {
             }
             (0 | 1, Value::Array(items)) => items.push(items[0].clone()),
             _ => {
-                let others = json!([null, "", "Other", -1, 1.5, 100_000, true, [], [1], {}, {"a": 1}]);
+                let others =
+                    json!([null, "", "Other", -1, 1.5, 100_000, true, [], [1], {}, {"a": 1}]);
                 let other = self.0.choice(others.as_array().unwrap()).unwrap();
                 *value.pointer_mut(&place).unwrap() = other.clone();
             }
