@@ -6,6 +6,9 @@ mod diagnostic;
 pub mod environment;
 pub mod go;
 pub mod schema;
+pub mod select;
+mod summary;
 pub mod yaml;
 
 pub use diagnostic::{Diagnostic, did_you_mean};
+pub use summary::summarize;

@@ -28,7 +28,8 @@ impl Error {
         Self { message: format!("{context}: {}", self.message).into(), ..self }
     }
 
-    pub(super) fn new(message: impl Into<Box<str>>) -> Self {
+    /// An error for a variable whose value cannot be had.
+    pub fn new(message: impl Into<Box<str>>) -> Self {
         Self { message: message.into(), kind: Kind::Plain }
     }
 

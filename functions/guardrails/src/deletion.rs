@@ -1,0 +1,148 @@
+//! Guards against deletion by omission: Crossplane deletes what a pipeline stops returning.
+
+use crossfn::prelude::*;
+use crossfn_kube::select::group_of;
+
+use crate::expression::Evaluator;
+use crate::input::{DeletionGuard, GuardAction};
+use crate::protection::Protected;
+use crate::report::Report;
+use crate::scope::{Scope, first_covering};
+
+const FIELD: &str = "deletionGuards";
+
+/// On the XR: the keys, with commas between them, of the resources that may be deleted.
+const ALLOW: &str = "guardrails.fn.crossplane.io/allow-deletion";
+
+/// False while a resource is kept.
+const CONDITION: &str = "DeletionsAllowed";
+
+pub struct Guards<'a>(Vec<(Scope<'a>, GuardAction)>);
+
+impl<'a> Guards<'a> {
+    pub fn compile(inputs: &'a [DeletionGuard]) -> Result<Self> {
+        let compiled = crate::compile_each(FIELD, inputs, |input| {
+            let DeletionGuard { r#match, exclude, when, action } = input;
+            let scope = Scope::compile(r#match.as_deref(), exclude, when.as_deref())?;
+            Ok((scope, action.unwrap_or(GuardAction::Fail)))
+        });
+        compiled.map(Self)
+    }
+
+    pub fn apply(
+        &self,
+        req: &Request,
+        rsp: &mut Response,
+        protected: &Protected<'_>,
+        evaluator: &mut Evaluator<'_>,
+        report: &mut Report,
+    ) -> Result {
+        // Crossplane never clears a condition, so one that was set is returned for good.
+        let was_set = req.observed_composite().is_some_and(|xr| xr.condition(CONDITION).is_some());
+        if was_set || self.0.iter().any(|(_, action)| *action == GuardAction::Keep) {
+            rsp.set_needs_condition(Some(CONDITION));
+        }
+
+        let mut going = Vec::new();
+        for observed in dropped(req, protected) {
+            let key = observed.key();
+            let is_free = is_allowed(req, key)
+                || observed.is_deleting()
+                || is_usage(observed) && has_lost_an_end(observed, &going, req);
+            let action = match is_free {
+                true => Ok(None),
+                false => first_covering(FIELD, &self.0, observed, evaluator),
+            };
+            match (action, protected.reasons.get(key)) {
+                (Err(failure), _) => report.denials.push(failure),
+                (Ok(Some(GuardAction::Keep)), _) => keep(observed, req, rsp, report)?,
+                // Its Usage would block the deletion, and with it every later reconcile, silently.
+                (Ok(_), Some(reason)) => report.denials.push(format!(
+                    "{} is no longer composed, but it is protected: {reason}",
+                    describe(observed)
+                )),
+                (Ok(Some(GuardAction::Fail)), None) => report.denials.push(format!(
+                    "{} is no longer composed and would be deleted, {}",
+                    describe(observed),
+                    how_to_allow(key)
+                )),
+                (Ok(None), None) => going.push(observed),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What exists and is not desired. Usages come last, as their fate depends on their ends'.
+fn dropped<'r>(req: &'r Request, protected: &Protected<'_>) -> Vec<&'r Resource> {
+    let is_dropped = |key| req.desired(key).is_none() && !protected.usages.contains(key);
+    let mut dropped: Vec<_> =
+        req.observed_resources().iter().filter(|it| is_dropped(it.key())).collect();
+    dropped.sort_by_key(|resource| is_usage(resource));
+    dropped
+}
+
+fn keep(observed: &Resource, req: &Request, rsp: &mut Response, report: &mut Report) -> Result {
+    let (key, name) = (observed.key(), describe(observed));
+    let is_same_object = |desired: &&Resource| {
+        req.observed(desired.key()).is_none()
+            && (type_of(desired), desired.name()) == (type_of(observed), observed.name())
+            && desired.namespace().is_none_or(|it| Some(it) == observed.namespace())
+    };
+    // Two keys for one object would take turns to overwrite it.
+    if let Some(other) = req.desired_resources().iter().find(is_same_object) {
+        let other = other.key();
+        report.denials.push(format!(
+            "{name} has the new key {other:?}, so it would be deleted and created again, {}",
+            how_to_allow(key)
+        ));
+        return Ok(());
+    }
+    report
+        .warnings
+        .push(format!("{name} is no longer composed and is kept, {}", how_to_allow(key)));
+    crate::follow_observed(req, rsp, key);
+    rsp.hold(key, "the pipeline to compose it again, or for its deletion to be allowed")
+}
+
+fn is_allowed(req: &Request, key: &str) -> bool {
+    let allowed = req.observed_composite().and_then(|xr| xr.annotation(ALLOW));
+    allowed.is_some_and(|keys| keys.split(',').any(|allowed| allowed.trim() == key))
+}
+
+fn how_to_allow(key: &str) -> String {
+    format!("so compose it again, or allow its deletion with the XR annotation {ALLOW}: {key}")
+}
+
+fn describe(resource: &Resource) -> String {
+    let (kind, name) = (resource.kind().unwrap_or_default(), resource.name().unwrap_or_default());
+    format!("{:?} ({kind}/{name})", resource.key())
+}
+
+pub fn is_usage(resource: &Resource) -> bool {
+    matches!(
+        type_of(resource),
+        ("protection.crossplane.io" | "apiextensions.crossplane.io", "Usage" | "ClusterUsage")
+    )
+}
+
+/// Whether an end of a Usage is being deleted, or is missing and about to be created again.
+///
+/// Keeping such a Usage would block an allowed deletion, and failing for it would stop the repair.
+fn has_lost_an_end(usage: &Resource, going: &[&Resource], req: &Request) -> bool {
+    ["spec.of", "spec.by"].into_iter().any(|end| {
+        let text = |field| usage.field::<&str>(format!("{end}.{field}")).unwrap_or_default();
+        let ty = (group_of(text("apiVersion")), text("kind"));
+        let is_end =
+            |it: &Resource| type_of(it) == ty && it.name() == Some(text("resourceRef.name"));
+        let is_to_be_created =
+            |it: &Resource| type_of(it) == ty && req.observed(it.key()).is_none();
+        going.iter().any(|it| is_end(it))
+            || !req.observed_resources().iter().any(is_end)
+                && req.desired_resources().iter().any(is_to_be_created)
+    })
+}
+
+fn type_of(resource: &Resource) -> (&str, &str) {
+    (group_of(resource.api_version().unwrap_or_default()), resource.kind().unwrap_or_default())
+}
