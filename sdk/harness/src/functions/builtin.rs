@@ -16,6 +16,7 @@ pub(super) struct Builtin {
 const GO_TEMPLATING: &str = "function-go-templating";
 
 const ALL: &[Builtin] = &[
+    Builtin::new("function-auto-ready", Some("v0.7.0"), function_auto_ready::function),
     Builtin::new(
         "function-environment-configs",
         Some("v0.7.1"),
@@ -27,7 +28,9 @@ const ALL: &[Builtin] = &[
         function_patch_and_transform::function,
     ),
     Builtin::new(GO_TEMPLATING, Some("v0.12.2"), function_go_templating::function),
+    Builtin::new("function-guardrails", None, function_guardrails::function),
     Builtin::new("function-sequencer", Some("v0.6.0"), function_sequencer::function),
+    Builtin::new("function-tags", None, function_tags::function),
 ];
 
 /// The organisations that publish these functions.
