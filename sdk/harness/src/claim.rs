@@ -125,3 +125,121 @@ fn generated_name(claim: &ObjectId) -> String {
         hash[..5].iter().map(|&byte| char::from(ALPHABET[usize::from(byte) % ALPHABET.len()]));
     claim.name.chars().chain(['-']).take(LONGEST_PREFIX).chain(suffix).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use crossfn_kube::yaml::Document;
+
+    use super::*;
+
+    fn xrd(more: Value) -> Xrd {
+        let version = json!({"name": "v1", "schema": {"openAPIV3Schema": {"type": "object"}}});
+        let mut spec = json!({
+            "group": "example.org",
+            "names": {"kind": "XDatabase", "plural": "xdatabases"},
+            "claimNames": {"kind": "Database", "plural": "databases"},
+            "versions": [version],
+        });
+        crossfn::merge(&mut spec, more);
+        let kind = "CompositeResourceDefinition";
+        let xrd = json!({"apiVersion": "apiextensions.crossplane.io/v1", "kind": kind, "spec": spec});
+        Xrd::new(Document::from_value("xrd.yaml", xrd)).unwrap()
+    }
+
+    fn claim() -> Value {
+        json!({
+            "apiVersion": "example.org/v1",
+            "kind": "Database",
+            "metadata": {
+                "name": "orders",
+                "namespace": "shop",
+                "labels": {"team": "a", "app.kubernetes.io/name": "b"},
+                "annotations": {EXTERNAL_NAME: "asked-for", "x.k8s.io/y": "z"},
+            },
+            "spec": {
+                "size": 1,
+                "compositionRef": {"name": "mine"},
+                "compositionRevisionRef": {"name": "mine-1"},
+                "compositeDeletePolicy": "Foreground",
+                "writeConnectionSecretToRef": {"name": "login"},
+            },
+        })
+    }
+
+    #[test]
+    fn a_new_xr_gets_what_is_not_the_claims_own() {
+        let xr = to_composite(&claim(), &xrd(json!({})), None);
+        let name = text(&xr, "/metadata/name");
+        assert!(name.starts_with("orders-") && name.len() == "orders-".len() + 5);
+        let expected = json!({
+            "apiVersion": "example.org/v1",
+            "kind": "XDatabase",
+            "metadata": {
+                "name": name,
+                "labels": {"team": "a", CLAIM_NAME_LABEL: "orders", CLAIM_NAMESPACE_LABEL: "shop"},
+                "annotations": {EXTERNAL_NAME: "asked-for"},
+            },
+            "spec": {
+                "size": 1,
+                "compositionRef": {"name": "mine"},
+                "claimRef": ObjectId::of(&claim()).to_reference(),
+            },
+        });
+        assert_eq!(xr, expected);
+    }
+
+    #[test]
+    fn a_claim_can_name_its_xr() {
+        let mut claim = claim();
+        claim["spec"]["resourceRef"] = json!({"name": "chosen"});
+        let xr = to_composite(&claim, &xrd(json!({})), None);
+        assert_eq!((text(&xr, "/metadata/name"), xr["spec"].get("resourceRef")), ("chosen", None));
+    }
+
+    #[test]
+    fn an_existing_xr_keeps_its_external_name_and_an_enforced_composition() {
+        let existing = json!({
+            "metadata": {"annotations": {EXTERNAL_NAME: "given"}},
+            "spec": {"compositionRef": {"name": "law"}, "compositionUpdatePolicy": "Manual", "old": 1},
+        });
+        let enforcing = xrd(json!({"enforcedCompositionRef": {"name": "law"}}));
+        let xr = to_composite(&claim(), &enforcing, Some(&existing));
+        assert_eq!(annotation(&xr, EXTERNAL_NAME), "given");
+        assert_eq!(xr["spec"]["compositionRef"]["name"], "law");
+        assert_eq!(xr["spec"]["compositionRevisionRef"]["name"], "mine-1");
+        assert_eq!(xr["spec"].get("old"), None);
+    }
+
+    #[test]
+    fn the_claim_learns_its_xr_its_status_and_the_conditions_meant_for_it() {
+        let mut xr = json!({
+            "kind": "XDatabase",
+            "metadata": {"name": "x", "annotations": {EXTERNAL_NAME: "given"}},
+            "spec": {
+                "compositionRef": {"name": "other"},
+                "compositionRevisionRef": {"name": "mine-2"},
+                "compositionRevisionSelector": {"matchLabels": {}},
+                "compositionUpdatePolicy": "Automatic",
+            },
+            "status": {"host": "h", "claimConditionTypes": ["Shared"], "connectionDetails": {}},
+        });
+        for kind in ["Shared", "Private"] {
+            conditions::set(&mut xr, Condition::new(kind, "True", "Done"), "");
+        }
+        let mut claim = claim();
+        let reasons = |claim: &mut Value, xr: &Value| {
+            update_claim(claim, xr, &xrd(json!({})), "");
+            Vec::from_iter(conditions::all(claim).into_iter().map(|each| each.kind + " " + &each.reason))
+        };
+        assert_eq!(reasons(&mut claim, &xr), ["Synced ReconcileSuccess", "Shared Done", "Ready Waiting"]);
+        assert_eq!(claim["spec"]["resourceRef"], json!({"kind": "XDatabase", "name": "x"}));
+        assert_eq!(annotation(&claim, EXTERNAL_NAME), "given");
+        assert_eq!(claim["spec"]["compositionRef"]["name"], "mine");
+        assert_eq!(claim["spec"]["compositionRevisionRef"]["name"], "mine-2");
+        assert!(claim["spec"]["compositionRevisionSelector"].is_object());
+        assert_eq!(Vec::from_iter(entries(&claim["status"]).map(|(key, _)| key)), ["conditions", "host"]);
+
+        conditions::set(&mut xr, Condition::new("Ready", "True", "Available"), "");
+        assert_eq!(reasons(&mut claim, &xr)[2], "Ready Available");
+    }
+}

@@ -7,4 +7,5 @@ mod package;
 mod packages;
 mod push;
 mod registry;
+mod render;
 mod support;
