@@ -11,6 +11,8 @@ mod pipeline;
 mod requirements;
 mod step;
 mod store;
+#[cfg(test)]
+mod tests;
 
 pub use composed::Desired;
 pub use composite::{Composed, Engine, Outcome, Reconciled, generated_uid};

@@ -129,7 +129,9 @@ impl Pool {
     fn launch(&self, launch: &Launch, args: &[String]) -> Result<Running, Diagnostic> {
         let server = match launch {
             Launch::Builtin(builtin) => {
-                let function = (builtin.function)();
+                let function = (builtin.function)().with_args(args).map_err(|error| {
+                    Diagnostic::new(error.to_string()).with_hint("check --function-args")
+                })?;
                 return Ok(Running::InProcess(Arc::new(function)));
             }
             Launch::Binary(path) => child::serve(self, path, args)?,

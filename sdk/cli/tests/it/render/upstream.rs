@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use crossfn_harness::internal::composition::Composition;
 use crossfn_harness::internal::load;
 use crossfn_test_support::{Tools, binary, checkout, in_own_network, shared, tools};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::corpus::{CEL_GATE, Case};
 use super::{failures, same, served, stream, with};
