@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{Data, Value};
+use super::{Data, Value, strconv};
 
 /// A value that JSON cannot hold: NaN, an infinity or a complex number.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -122,9 +122,9 @@ impl Writer {
 
 fn float(number: f64) -> String {
     match number.abs() {
-        1e21.. => format!("{number:e}").replace('e', "e+"),
-        magnitude if magnitude < 1e-6 && magnitude != 0.0 => format!("{number:e}"),
-        _ => number.to_string(),
+        1e21.. => strconv::shortest(number).replace('e', "e+"),
+        magnitude if magnitude < 1e-6 && magnitude != 0.0 => strconv::shortest(number),
+        _ => strconv::positional(number),
     }
 }
 

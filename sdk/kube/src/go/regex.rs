@@ -11,7 +11,8 @@ use regex::Captures;
 #[error("invalid regular expression {pattern:?}: {problem}")]
 pub struct Error {
     pattern: String,
-    problem: &'static str,
+    /// What is wrong, without the pattern.
+    pub problem: &'static str,
 }
 
 /// A compiled pattern. Searches are unanchored, leftmost-first and take linear time.

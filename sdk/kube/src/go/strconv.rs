@@ -124,10 +124,26 @@ pub(super) fn general(number: f64, precision: Option<usize>) -> String {
     }
 }
 
+/// The fewest digits that identify a number, as Rust's `{:e}` lays them out. Where two candidates
+/// are equally near, Go takes the even one and Rust the greater.
+pub fn shortest(number: f64) -> String {
+    let text = format!("{number:e}");
+    let digits = text.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count();
+    let even = (digits > 15).then(|| format!("{number:.*e}", digits - 1));
+    even.filter(|even| even.parse() == Ok(number)).unwrap_or(text)
+}
+
+/// The fewest digits that identify a number, with no exponent.
+pub fn positional(number: f64) -> String {
+    let text = number.to_string();
+    let even = text.split_once('.').map(|(_, fraction)| fixed(number, fraction.len()));
+    even.filter(|even| even.parse() == Ok(number)).unwrap_or(text)
+}
+
 fn mantissa_and_exponent(number: f64, decimals: Option<usize>) -> (String, i64) {
     let text = match decimals.map(|decimals| decimals.min(MAX_DECIMALS)) {
         Some(decimals) => format!("{number:.decimals$e}"),
-        None => format!("{number:e}"),
+        None => shortest(number),
     };
     let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
     (mantissa.to_owned(), exponent.parse().unwrap_or(0))

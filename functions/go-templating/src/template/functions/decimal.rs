@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use crossfn_kube::go::strconv;
+
 use crate::template::error::{Result, bail};
 
 /// A quotient is rounded to this many decimals.
@@ -23,7 +25,7 @@ type Digits = Vec<i32>;
 impl Decimal {
     /// The shortest decimal that reads back as `number`.
     pub fn from_float(number: f64) -> Result<Self> {
-        let text = format!("{:e}", number.abs()).replace('.', "");
+        let text = strconv::shortest(number.abs()).replace('.', "");
         let Some((mantissa, exponent)) = text.split_once('e') else {
             bail!("NaN and infinities are not decimals")
         };

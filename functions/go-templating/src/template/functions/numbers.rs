@@ -66,7 +66,6 @@ fn to_float(value: &Value) -> f64 {
         Value::Float(number) => *number,
         Value::Uint64(number) => *number as f64,
         Value::String(text) => strconv::parse_float(&text.to_str()).unwrap_or(0.0),
-        Value::Object(_) => 0.0,
         _ => to_int(value) as f64,
     }
 }

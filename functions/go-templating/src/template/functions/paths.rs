@@ -32,7 +32,7 @@ fn clean(path: &[u8]) -> Vec<u8> {
         match part {
             b"" | b"." => {}
             b".." if is_absolute || kept.last().is_some_and(|last| last != b"..") => {
-                drop(kept.pop())
+                _ = kept.pop()
             }
             _ => kept.push(part),
         }

@@ -51,7 +51,9 @@ pub fn add(library: &mut Library) {
 
 fn compile(pattern: &Text) -> Result<Arc<Regex>> {
     let pattern = pattern.to_str();
-    PATTERNS.get_or_try_insert(&pattern, || Regex::new(&pattern)).map_err(Error::new)
+    PATTERNS
+        .get_or_try_insert(&pattern, || Regex::new(&pattern))
+        .map_err(|error| Error::new(format!("invalid regular expression: {}", error.problem)))
 }
 
 fn is_match(pattern: Text, text: Text) -> Result<bool> {

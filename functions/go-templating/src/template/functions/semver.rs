@@ -105,8 +105,9 @@ impl Object for Version {
         "*semver.Version"
     }
 
-    fn data(&self, _: Format) -> Data<'static> {
-        Data::String(self.text().into_bytes().into())
+    fn data(&self, format: Format) -> Data<'static> {
+        let text = Data::String(self.text().into_bytes().into());
+        if format == Format::Text { Data::Stringer(self.text(), Box::new(text)) } else { text }
     }
 
     fn member(&self, name: &str, arguments: &mut Arguments) -> Result<Option<Value>> {

@@ -81,7 +81,7 @@ impl Printer<'_> {
         };
         if self.spec.sharp && verb != 'b' {
             let significant =
-                if matches!(verb, 'g' | 'G' | 'x') { precision.unwrap_or(6) } else { 0 };
+                if matches!(verb, 'v' | 'g' | 'G' | 'x') { precision.unwrap_or(6) } else { 0 };
             text =
                 with_point(&text, significant, if matches!(verb, 'x' | 'X') { 'p' } else { 'e' });
         }

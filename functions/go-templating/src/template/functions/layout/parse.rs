@@ -155,7 +155,9 @@ impl<'a> Reader<'a> {
         if (length == 0 || start.starts_with("GMT")) && self.sign().is_some() {
             self.number(1..=4, 0..=23)?;
         }
-        self.zone = &start[..start.len() - self.rest.len()];
+        if self.zone != "UTC" {
+            self.zone = &start[..start.len() - self.rest.len()];
+        }
         Some(())
     }
 
