@@ -88,10 +88,10 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn check_name(short_name: &str, name: &str) -> Result<(), Diagnostic> {
-    if !is_dns_label(short_name) || !is_dns_label(name) {
+    if !short_name.starts_with(|c: char| c.is_ascii_lowercase()) || !is_dns_label(name) {
         return Err(Diagnostic::new(format!("{name:?} cannot be the name of a Function"))
             .with_hint(
-                "use up to 54 lowercase letters, digits and dashes, as in `crossfn new my-app`",
+                "use up to 54 lowercase letters, digits and dashes, starting with a letter",
             ));
     }
     if is_builtin(name) {

@@ -1,7 +1,6 @@
 //! Composes a Deployment and a Service for each App.
 
 use crossfn::prelude::*;
-use crossfn::schema::Definition;
 
 /// What a Composition gives this function as its step's input.
 #[derive(Deserialize, JsonSchema)]

@@ -49,10 +49,11 @@ fn never_overwrites() {
 }
 
 #[test]
-fn refuses_a_name_that_crossplane_would() {
+fn refuses_a_name_that_would_not_work() {
     for name in ["My_App", "../a", "a.b", "a-", "function-", &"a".repeat(55)] {
         Home::empty().crossfn(&format!("new {name}")).refused(2, "cannot be the name");
     }
+    Home::empty().crossfn("new sequencer").refused(2, "ready-made");
 }
 
 #[test]

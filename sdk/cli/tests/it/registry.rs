@@ -5,7 +5,7 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use crossfn_kube::yaml;
-use crossfn_test_support::tools;
+use crossfn_test_support::{ControlPlane, Runtime, checkout, in_own_network, tools};
 use serde_json::{Value, json};
 
 use crate::packages::Home;
@@ -103,4 +103,62 @@ fn the_crossplane_cli_and_ours_push_each_others_files() {
         let last = manifest["layers"].as_array().unwrap().last().unwrap();
         assert_eq!(last["annotations"]["io.crossplane.xpkg"], "base", "{name}");
     }
+}
+
+/// The object of this kind in the production guide.
+fn documented(kind: &str) -> Value {
+    let guide = std::fs::read_to_string(checkout().join("docs/production.md")).unwrap();
+    let blocks = guide.split("```").filter_map(|block| block.strip_prefix("yaml"));
+    blocks.flat_map(|block| yaml::values(block).unwrap()).find(|one| one["kind"] == kind).unwrap()
+}
+
+#[test]
+fn crossplane_installs_a_package_as_the_guide_says() {
+    let Some(tools) = tools() else { return };
+    in_own_network(|| {
+        let home = Home::with_function();
+        let registry = Registry::start(&home, json!({}));
+        let plane = ControlPlane::start(&tools, Runtime::Deployment);
+        let get = |args: &[&str]| {
+            let found = plane.kubectl(&[&["get", "-ojson", "--ignore-not-found"], args].concat());
+            serde_json::from_str::<Value>(&found).ok()
+        };
+        for kind in ["DeploymentRuntimeConfig", "PodDisruptionBudget"] {
+            plane.apply(&documented(kind));
+        }
+        home.crossfn("new demo").ok();
+
+        for (name, flags) in [
+            ("function-demo", "--binary amd64 --binary arm64 -o both"),
+            ("function-lone", "--binary arm64 -o lone.xpkg"),
+        ] {
+            let digest = home.crossfn(&format!("package function-demo {flags}")).ok().to_owned();
+            let package = flags.rsplit(' ').next().unwrap();
+            let pushed = home.crossfn(&format!("push {package} {}/team/{name}:v1", registry.host));
+            let mut function = pushed.documents().remove(0);
+            function["spec"]["runtimeConfigRef"] =
+                documented("Function")["spec"]["runtimeConfigRef"].take();
+            plane.apply(&function);
+
+            let revision = format!("{name}-{}", &digest["sha256:".len()..][..12]);
+            let deployment = plane
+                .wait_for(&revision, || get(&["-n", "crossplane-system", "deployment", &revision]));
+            let containers = &deployment["spec"]["template"]["spec"]["containers"];
+            assert_eq!(deployment["spec"]["replicas"], 2);
+            assert_eq!(containers.as_array().unwrap().len(), 1);
+            assert!(containers[0]["image"].as_str().unwrap().ends_with(&digest));
+            assert_eq!(
+                containers[0]["readinessProbe"]["httpGet"]["port"],
+                containers[0]["ports"][0]["name"]
+            );
+
+            let healthy = "--for=condition=RevisionHealthy";
+            plane.kubectl(&["wait", "--timeout=4m", healthy, "functionrevision", &revision]);
+            let revision = get(&["functionrevision", &revision]).unwrap();
+            assert_eq!(revision["status"]["capabilities"], json!(["composition"]));
+            assert!(
+                revision["metadata"]["annotations"]["meta.crossplane.io/description"].is_string()
+            );
+        }
+    });
 }
