@@ -5,6 +5,7 @@ mod convert;
 mod diff;
 mod flags;
 mod interrupt;
+mod models;
 mod new;
 mod outcome;
 mod package;
@@ -12,6 +13,7 @@ mod push;
 mod render;
 mod simulate;
 mod test;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -50,6 +52,10 @@ enum Command {
     /// Work with Operations.
     #[command(subcommand)]
     Operation(OperationCommand),
+    /// Check manifests against XRDs and CRDs, as the API server would.
+    Validate(validate::Args),
+    /// Write Rust types for the kinds that XRDs and CRDs define.
+    Models(models::Args),
     /// Build a function's OCI package, with no daemon.
     Package(package::Args),
     /// Upload a package to a registry.
@@ -80,6 +86,8 @@ fn main() -> ExitCode {
     }
     outcome::report(match cli.command {
         Command::New(args) => new::run(args),
+        Command::Validate(args) => validate::run(args),
+        Command::Models(args) => models::run(args),
         Command::Package(args) => package::run(args),
         Command::Push(args) => push::run(args),
         Command::Render(args) | Command::Composition(CompositionCommand::Render(args)) => {

@@ -2,6 +2,7 @@
 
 mod common;
 pub mod operation;
+mod schemas;
 mod watch;
 
 use std::path::PathBuf;
@@ -14,7 +15,8 @@ use crossfn_harness::internal::render::Render;
 use crossfn_harness::internal::xrd::Xrd;
 
 use self::common::Common;
-use crate::outcome::{Outcome, Verdict};
+use self::schemas::SchemaCheck;
+use crate::outcome::Outcome;
 use crate::{console, flags};
 
 #[derive(clap::Args)]
@@ -66,6 +68,7 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn render(args: &Args, pool: &Pool) -> Outcome {
+    let mut check = SchemaCheck::load(&args.common.schemas, args.xrd.as_ref())?;
     let render = Render {
         xr: load::composite(&args.xr)?,
         composition: Composition::load(&args.composition)?,
@@ -77,9 +80,11 @@ fn render(args: &Args, pool: &Pool) -> Outcome {
             .transpose()?
             .unwrap_or_default(),
         library: Library::load(&args.compositions)?,
-        surroundings: args.common.surroundings()?,
+        surroundings: args.common.surroundings(&check)?,
     };
     let compositions = || std::iter::once(&render.composition).chain(&render.library.compositions);
+    check.composite(&args.xr)?;
+    compositions().for_each(|composition| check.inputs(composition.document()));
     let steps: Vec<_> = compositions().flat_map(|composition| &composition.steps).collect();
     let functions =
         args.common.functions(pool, args.functions.as_deref(), &args.composition, &steps)?;
@@ -98,5 +103,5 @@ fn render(args: &Args, pool: &Pool) -> Outcome {
     args.common.comment(|| rendered.explain(), &rendered.all_warnings());
     rendered.check()?;
     args.common.print(&rendered.documents(args.common.include(args.include_full_xr))?)?;
-    Ok(Verdict::Success)
+    Ok(check.finish(|schemas| rendered.check_against(schemas)))
 }

@@ -57,6 +57,11 @@ impl Composition {
         })
     }
 
+    /// The Composition as it is written.
+    pub fn document(&self) -> &Document {
+        &self.document
+    }
+
     /// Refuses a pipeline whose mode is left to default, as `crossplane render` does.
     pub fn require_mode(&self) -> Result<(), Diagnostic> {
         match self.object["spec"]["mode"] {

@@ -18,6 +18,7 @@ use crossfn_kube::Diagnostic;
 
 use self::builtin::Builtin;
 use self::container::Container;
+pub(crate) use self::builtin::builtin_functions;
 pub use self::manifest::FunctionManifest;
 use self::manifest::Runtime;
 use self::pool::Launch;

@@ -24,6 +24,7 @@ expose! {
     package,
     redact,
     render,
+    schemas,
     simulate,
     suite,
     xrd,

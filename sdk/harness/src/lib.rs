@@ -41,6 +41,7 @@ mod redact;
 mod render;
 mod rendered;
 mod scenario;
+mod schemas;
 mod simulate;
 mod suite;
 mod world;

@@ -1,5 +1,6 @@
 //! One reconcile against files, with the checks and the output of `crossplane render`.
 
+mod check;
 mod explain;
 mod nested;
 mod operation;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use crossfn_kube::Diagnostic;
 use serde_json::{Map, Value};
 
+pub use self::check::SchemaFindings;
 pub use self::operation::{OperationRender, RenderedOperation};
 pub use self::output::Include;
 use self::store::MemoryStore;

@@ -10,6 +10,7 @@ use crossfn_harness::internal::render::{Include, SchemaFiles, Surroundings};
 use crossfn_kube::{Diagnostic, yaml};
 use serde_json::{Value, json};
 
+use super::schemas::SchemaCheck;
 use crate::console;
 use crate::flags::{self, FunctionFlags, InputFlags};
 use crate::outcome::Failure;
@@ -19,6 +20,11 @@ pub struct Common {
     /// A folder of OpenAPI v3 documents (*.json) whose schemas functions can require.
     #[arg(short = 's', long, value_name = "FOLDER")]
     required_schemas: Option<PathBuf>,
+
+    /// XRDs and CRDs with which to check the inputs and all that is composed. Functions can
+    /// require them too.
+    #[arg(long, value_name = "PATH", value_delimiter = ',')]
+    pub schemas: Vec<PathBuf>,
 
     /// How long all calls of functions may take together.
     #[arg(long, default_value = "1m", value_name = "DURATION", value_parser = flags::duration)]
@@ -102,14 +108,14 @@ impl Common {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.inputs.paths().chain(self.required_schemas.clone())
+        self.inputs.paths().chain(self.required_schemas.clone()).chain(self.schemas.clone())
     }
 
-    pub fn surroundings(&self) -> Result<Surroundings, Diagnostic> {
+    pub fn surroundings(&self, check: &SchemaCheck) -> Result<Surroundings, Diagnostic> {
         let schemas = self.required_schemas.as_deref().map(SchemaFiles::load).transpose()?;
         Ok(Surroundings {
             objects: self.inputs.objects()?,
-            schemas: schemas.unwrap_or_default(),
+            schemas: schemas.unwrap_or_default().or(check.schemas.clone()),
             context: self.inputs.context()?,
             timeout: self.timeout,
         })

@@ -9,9 +9,10 @@ use crossfn_kube::Diagnostic;
 use serde_json::Value;
 
 use super::common::{self, Common};
+use super::schemas::SchemaCheck;
 use super::watch;
 use crate::flags;
-use crate::outcome::{Outcome, Verdict};
+use crate::outcome::Outcome;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -50,11 +51,13 @@ pub fn run(args: Args) -> Outcome {
 }
 
 fn render(args: &Args, pool: &Pool) -> Outcome {
+    let mut check = SchemaCheck::load(&args.common.schemas, None)?;
     let render = OperationRender {
         operation: load::first(&args.operation, "an Operation")?,
         watched: args.watched_resource.as_deref().map(only_object).transpose()?,
-        surroundings: args.common.surroundings()?,
+        surroundings: args.common.surroundings(&check)?,
     };
+    check.inputs(&render.operation);
     let steps = render.steps()?;
     let steps = Vec::from_iter(&steps);
     let functions =
@@ -63,7 +66,7 @@ fn render(args: &Args, pool: &Pool) -> Outcome {
     args.common.comment(|| rendered.explain(), &rendered.warnings);
     rendered.check()?;
     args.common.print(&rendered.documents(args.common.include(args.include_full_operation)))?;
-    Ok(Verdict::Success)
+    Ok(check.finish(|schemas| rendered.check_against(schemas)))
 }
 
 fn only_object(path: &Path) -> Result<Value, Diagnostic> {

@@ -2,10 +2,14 @@
 #![allow(clippy::unwrap_used, reason = "a broken fixture should fail the test that uses it")]
 
 mod convert;
+mod definitions;
+mod models;
 mod new;
 mod package;
 mod packages;
 mod push;
 mod registry;
 mod render;
+mod schemas;
 mod support;
+mod validate;

@@ -36,6 +36,11 @@ const ALL: &[Builtin] = &[
 /// The organisations that publish these functions.
 pub(super) const PUBLISHERS: [&str; 3] = ["crossplane-contrib", "upbound", "crossfn"];
 
+/// Each ready-made function, after its name.
+pub(crate) fn builtin_functions() -> impl Iterator<Item = (&'static str, Function)> {
+    ALL.iter().map(|builtin| (builtin.name, (builtin.function)()))
+}
+
 impl Builtin {
     const fn new(
         name: &'static str,

@@ -33,7 +33,7 @@ pub struct RenderedOperation {
     /// What a cluster would do that the output does not show.
     pub warnings: Vec<String>,
     context: Map<String, Value>,
-    secrets: Secrets,
+    pub(super) secrets: Secrets,
 }
 
 impl OperationRender {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crossfn_kube::{Diagnostic, schema, yaml};
+use crossfn_kube::schema::{self, Schemas};
+use crossfn_kube::{Diagnostic, yaml};
 use serde_json::Value;
 
 use crate::engine::Store;
@@ -50,13 +51,17 @@ impl Store for MemoryStore<'_> {
     }
 
     fn schema(&self, api_version: &str, kind: &str) -> Result<Option<Value>, Diagnostic> {
-        self.schemas.find(api_version, kind)
+        let other = || self.schemas.others.get(api_version, kind).map(|kind| kind.openapi.clone());
+        Ok(self.schemas.find(api_version, kind)?.or_else(other))
     }
 }
 
-/// OpenAPI v3 documents, as an API server publishes them.
+/// OpenAPI v3 documents, as an API server publishes them, and schemas for the kinds that they lack.
 #[derive(Clone, Default)]
-pub struct SchemaFiles(Arc<Vec<(PathBuf, Value)>>);
+pub struct SchemaFiles {
+    documents: Arc<Vec<(PathBuf, Value)>>,
+    others: Schemas,
+}
 
 impl SchemaFiles {
     /// Reads every `.json` file in a folder and in the folders below it.
@@ -68,7 +73,12 @@ impl SchemaFiles {
                 .in_file(folder.display())
                 .with_hint("save one with `kubectl get --raw /openapi/v3/apis/GROUP/VERSION`"));
         }
-        Ok(Self(Arc::new(documents)))
+        Ok(Self { documents: Arc::new(documents), others: Schemas::default() })
+    }
+
+    /// Answers from `others` where no document has the kind.
+    pub fn or(self, others: Schemas) -> Self {
+        Self { others, ..self }
     }
 
     /// Looks only in the first document that has any kind of this group and version.
@@ -79,7 +89,8 @@ impl SchemaFiles {
                 .flat_map(|(_, schema)| items(&schema["x-kubernetes-group-version-kind"]))
                 .any(|listed| (text(listed, "/group"), text(listed, "/version")) == wanted)
         };
-        let Some((path, document)) = self.0.iter().find(|(_, document)| mentions(document)) else {
+        let Some((path, document)) = self.documents.iter().find(|(_, document)| mentions(document))
+        else {
             return Ok(None);
         };
         schema::openapi_schema(document, api_version, kind).map_err(|error| {

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::names;
 use crate::go::duration;
 
 macro_rules! matches_regex {
@@ -33,8 +32,6 @@ pub(crate) fn accepts(format: &str, text: &str) -> bool {
         "isbn" => is_isbn10(text) || is_isbn13(text),
         "isbn10" => is_isbn10(text),
         "isbn13" => is_isbn13(text),
-        "k8slongname" => names::is_dns_subdomain(text),
-        "k8sshortname" => names::is_dns_label(text),
         "mac" => is_mac(text),
         "rgbcolor" => is_rgb(text),
         "ssn" => matches_regex!("^[0-9]{3}[- ][0-9]{2}[- ][0-9]{4}$", text),

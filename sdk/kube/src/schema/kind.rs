@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::node::Schema;
 use super::parse::{self, Part, Result};
+use super::prune::{self, Write};
 use super::rules::{self, Selection};
 use super::violation::{Place, Reason, Violation};
-use super::{defaults, metadata, openapi, prune, validate, xrd};
+use super::{defaults, metadata, openapi, validate, xrd};
 
 /// The API server cuts `generateName` to this length and adds five characters.
 const MAX_NAME_PREFIX: usize = 58;
@@ -98,13 +99,19 @@ impl Kind {
     /// it, drops its nulls, applies defaults and validates it, `status` included.
     pub fn admit(&self, object: &mut Value, old: Option<&Value>) -> Vec<Violation> {
         defaults::drop_nulls(&self.schema, object);
-        self.admit_applied(object, old)
+        self.admit_as(Write::Strict, object, old)
     }
 
     /// As [`Kind::admit`], for the outcome of a server-side apply. There a null is not dropped, so
     /// it is refused unless the field is nullable or has a default.
     pub fn admit_applied(&self, object: &mut Value, old: Option<&Value>) -> Vec<Violation> {
-        let mut found = self.normalize(object);
+        let found = self.admit_as(Write::Apply, object, old);
+        defaults::drop_nulls(&self.schema, object);
+        found
+    }
+
+    fn admit_as(&self, write: Write, object: &mut Value, old: Option<&Value>) -> Vec<Violation> {
+        let mut found = self.normalize(object, write);
         let named = with_generated_name(object);
         let object = named.as_ref().unwrap_or(object);
         if !self.served {
@@ -120,7 +127,7 @@ impl Kind {
     pub fn check_input(&self, input: &Value) -> Vec<Violation> {
         let mut input = input.clone();
         defaults::drop_nulls(&self.schema, &mut input);
-        let found = self.normalize(&mut input);
+        let found = self.normalize(&mut input, Write::Strict);
         self.validate(&input, None, found)
     }
 
@@ -128,7 +135,7 @@ impl Kind {
     /// and repeated keys. Fields that are required may be missing.
     pub fn check_apply(&self, object: &Value) -> Vec<Violation> {
         let mut object = object.clone();
-        let mut found = self.normalize(&mut object);
+        let mut found = self.normalize(&mut object, Write::Apply);
         found.extend(validate::check(&self.schema, &object, None, Place::Root));
         found.retain(|violation| violation.reason != Reason::Invalid);
         self.without_secrets(found)
@@ -138,14 +145,14 @@ impl Kind {
     pub fn forbidden_changes(&self, old: &Value, new: &Value) -> Vec<Violation> {
         let [old, new] = [old, new].map(|object| {
             let mut object = object.clone();
-            self.normalize(&mut object);
+            self.normalize(&mut object, Write::Apply);
             object
         });
         rules::check(&self.schema, &new, Some(&old), Selection::Transitions)
     }
 
-    fn normalize(&self, object: &mut Value) -> Vec<Violation> {
-        let unknown = prune::unknown_fields(&self.schema, object);
+    fn normalize(&self, object: &mut Value, write: Write) -> Vec<Violation> {
+        let unknown = prune::unknown_fields(&self.schema, object, write);
         self.apply_defaults(object);
         unknown
     }

@@ -142,6 +142,10 @@ pub(super) fn node(part: &Part, depth: usize) -> Result<Schema> {
         return Err(part.get("$ref").error("is not allowed in a structural schema"));
     }
     let child = |key| match &part.value[key] {
+        Value::Bool(false) if part.value["properties"].is_null() => {
+            let not = Constraints { not: Some(Schema::default()), ..Constraints::default() };
+            Ok(Some(Box::new(Schema { constraints: Some(Box::new(not)), ..Schema::default() })))
+        }
         Value::Null | Value::Bool(false) => Ok(None),
         Value::Bool(true) => Ok(Some(Box::new(Schema { nullable: true, ..Schema::default() }))),
         _ => node(&part.get(key), depth + 1).map(|schema| Some(Box::new(schema))),

@@ -5,45 +5,52 @@ use serde_json::Value;
 use super::node::{Schema, Type};
 use super::violation::{Place, Reason, Violation};
 
-/// Prunes `value`, with a violation for each field removed.
-pub(super) fn unknown_fields(schema: &Schema, value: &mut Value) -> Vec<Violation> {
-    let mut removed = Vec::new();
-    prune(schema, schema.preserves_unknown, value, Place::Root, &mut removed);
-    removed
+/// How an object reaches the API server.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Write {
+    /// A create or an update with strict field validation, which refuses every unknown field.
+    Strict,
+    /// A server-side apply, which says nothing of those in an object that declares no fields.
+    Apply,
 }
 
-fn prune(
-    schema: &Schema,
-    preserve: bool,
-    value: &mut Value,
-    place: Place,
-    removed: &mut Vec<Violation>,
-) {
-    match value {
-        // An object where a scalar belongs is one wrong type, not many unknown fields.
-        Value::Object(_) if schema.ty.is_some_and(|ty| ty != Type::Object) => {}
-        Value::Object(fields) => fields.retain(|name, value| match schema.field(name) {
-            Some(field) => {
-                prune(field, field.preserves_unknown, value, place.field(name), removed);
-                true
+/// Prunes `value`, with a violation for each removed field that `write` would be refused for.
+pub(super) fn unknown_fields(schema: &Schema, value: &mut Value, write: Write) -> Vec<Violation> {
+    let mut pruner = Pruner { write, refused: Vec::new() };
+    pruner.prune(schema, false, value, Place::Root);
+    pruner.refused
+}
+
+struct Pruner {
+    write: Write,
+    refused: Vec<Violation>,
+}
+
+impl Pruner {
+    /// A list that preserves unknown fields does so for its items: that is `in_open_list`.
+    fn prune(&mut self, schema: &Schema, in_open_list: bool, value: &mut Value, place: Place) {
+        let preserve = in_open_list || schema.preserves_unknown;
+        match (value, schema.ty) {
+            (Value::Object(fields), Some(Type::Object) | None) => fields.retain(|name, value| {
+                if let Some(field) = schema.field(name) {
+                    self.prune(field, false, value, place.field(name));
+                    return true;
+                }
+                if !preserve && (self.write == Write::Strict || !schema.properties.is_empty()) {
+                    self.refused.push(unknown(schema, name, place));
+                }
+                preserve
+            }),
+            (Value::Array(items), Some(Type::Array) | None) => {
+                let undeclared = Schema::default();
+                let schema = schema.items.as_deref().unwrap_or(&undeclared);
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.prune(schema, preserve, item, place.item(index));
+                }
             }
-            None if preserve => true,
-            None => {
-                removed.push(unknown(schema, name, place));
-                false
-            }
-        }),
-        Value::Array(_) if schema.ty.is_some_and(|ty| ty != Type::Array) => {}
-        Value::Array(items) => {
-            let undeclared = Schema::default();
-            let schema = schema.items.as_deref().unwrap_or(&undeclared);
-            for (index, item) in items.iter_mut().enumerate() {
-                // A list that preserves unknown fields does so for its items.
-                let preserve = preserve || schema.preserves_unknown;
-                prune(schema, preserve, item, place.item(index), removed);
-            }
+            // An object where a scalar belongs is one wrong type, not many unknown fields.
+            _ => {}
         }
-        _ => {}
     }
 }
 

@@ -67,6 +67,12 @@ impl Check<'_> {
         self.report(reason, format!("Invalid value: {shown}: {path} in body {why}"));
     }
 
+    fn hint(&mut self, hint: &str) {
+        if let Some(last) = self.found.last_mut() {
+            last.hint = Some(hint.to_owned());
+        }
+    }
+
     fn has_right_type(&mut self) -> bool {
         let Some(ty) = self.schema.ty else { return true };
         let (actual, fits) = match self.value {
@@ -92,10 +98,8 @@ impl Check<'_> {
         };
         let why = format!("must be of type {}: {actual:?}", ty.name());
         self.report_in_body(reason, format_args!("{actual:?}"), why);
-        if let (Type::String, Value::Bool(_) | Value::Number(_), Some(violation)) =
-            (ty, self.value, self.found.last_mut())
-        {
-            violation.hint = Some("put the value in quotes".to_owned());
+        if ty == Type::String && (self.value.is_boolean() || self.value.is_number()) {
+            self.hint("put the value in quotes");
         }
         false
     }
@@ -232,6 +236,9 @@ impl Check<'_> {
         if let Some(factor) = constraints.multiple_of.filter(|by| !is_multiple(number, *by)) {
             let why = format!("should be a multiple of {factor}");
             self.report_in_body(Reason::Invalid, number, why);
+            if whole(number).is_some() && factor.fract() != 0.0 {
+                self.hint("for a whole number, the API server drops the fraction of multipleOf");
+            }
         }
     }
 
@@ -276,16 +283,18 @@ fn exact(float: f64) -> Option<i64> {
     (float.fract() == 0.0 && float.abs() <= MAX_EXACT).then_some(float as i64)
 }
 
+/// The API server cuts a bound down to a whole number to compare it with one.
 fn compare(number: &Number, bound: f64) -> Option<Ordering> {
-    match (whole(number), exact(bound)) {
+    match (whole(number), exact(bound.trunc())) {
         (Some(number), Some(bound)) => Some(number.cmp(&bound)),
         _ => number.as_f64()?.partial_cmp(&bound),
     }
 }
 
+/// A factor is cut down in the same way, so no whole number is a multiple of 0.5.
 fn is_multiple(number: &Number, factor: f64) -> bool {
-    if let (Some(number), Some(factor @ 1..)) = (whole(number), exact(factor)) {
-        return number % factor == 0;
+    if let (Some(number), Some(factor)) = (whole(number), exact(factor.trunc())) {
+        return factor > 0 && number % factor == 0;
     }
     // Decimal fractions are not exact in binary: 0.3 is a multiple of 0.1.
     let times = number.as_f64().unwrap_or(f64::NAN) / factor;

@@ -155,7 +155,6 @@ fn status(legacy: bool) -> Fields {
     });
     let mut fields = Fields::new();
     fields.insert("conditions".into(), conditions);
-    fields.insert("lastHandledReconcileAt".into(), string());
     if legacy {
         let details = json!({"type": "object", "properties": {"lastPublishedTime": time}});
         fields.insert("connectionDetails".into(), details);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crossfn_kube::schema::{Kind, Violation};
+use crossfn_kube::schema::{Kind, Schemas, Violation};
 use crossfn_kube::yaml;
 use crossfn_test_support::{ApiServer, Sampler, Tools, shared, tools};
 use serde_json::{Value, json};
@@ -16,18 +16,23 @@ fn agrees_with_the_api_server() {
     let (Some(tools), Some(shared)) = (tools(), shared("")) else { return };
     let mut run = Run { server: ApiServer::start(&tools), counts: [0; 2], faults: Vec::new() };
 
-    let edges = yaml::read("edges.yaml", include_bytes!("schema/edges.yaml")).unwrap();
-    let edges = &edges[0].value;
-    edge_cases(&mut run, edges);
-    formats(&mut run, edges);
-    let on_edges = std::mem::take(&mut run.counts);
-
+    // The server holds up each create for a CRD that is new, so all are installed first.
+    let mut examples = corpus(&mut run, &tools, &shared.join("corpus"));
     for path in entries(&shared.join("crds")).filter(|path| path.extension().is_some()) {
         let crd = first_object(&path);
-        let subject = run.install(&crd, Kind::all_of(&crd).unwrap().remove(0));
-        run.sample(&subject, 12);
+        examples.push((run.install(&crd, Kind::all_of(&crd).unwrap().remove(0)), None));
     }
-    corpus(&mut run, &tools, &shared.join("corpus"));
+
+    let edges = yaml::read("edges.yaml", include_bytes!("schema/edges.yaml")).unwrap();
+    edge_cases(&mut run, &edges[0].value);
+    formats(&mut run, &edges[0].value);
+    built_in_kinds(&mut run, &edges[0].value);
+    let on_edges = std::mem::take(&mut run.counts);
+
+    for (subject, example) in &examples {
+        run.sample(subject, if example.is_some() { 5 } else { 20 });
+        example.iter().for_each(|example| run.create(subject, example));
+    }
 
     println!("valid and invalid: {:?} over real schemas, {on_edges:?} on edge cases", run.counts);
     assert!(run.faults.is_empty(), "{} differ:\n{}", run.faults.len(), run.faults.join("\n"));
@@ -79,7 +84,8 @@ impl Run {
 
     fn apply(&mut self, subject: &Subject, object: &Value) {
         let path = format!("{}/sample{STRICT_DRY_RUN}&fieldManager=test", subject.collection);
-        let answer = self.server.request("PATCH", &path, "application/apply-patch+yaml", Some(object));
+        let answer =
+            self.server.request("PATCH", &path, "application/apply-patch+yaml", Some(object));
         self.compare("apply", object, answer, |ours| subject.kind.admit_applied(ours, None));
     }
 
@@ -111,7 +117,8 @@ impl Run {
         }
         if accepted != violations.is_empty() {
             let message = &theirs["message"];
-            self.faults.push(format!("{verb} {object}\n  server: {message}\n  ours: {violations:?}"));
+            self.faults
+                .push(format!("{verb} {object}\n  server: {message}\n  ours: {violations:?}"));
         } else if accepted && ours != theirs {
             self.faults.push(format!("{verb} {object}\n  server: {theirs}\n  ours: {ours}"));
         }
@@ -138,14 +145,17 @@ fn object(kind: &str, spec: Value) -> Value {
 }
 
 fn edge_cases(run: &mut Run, edges: &Value) {
-    let cases = || list(&edges["cases"]).zip(0..).map(|(case, number)| (format!("f{number}"), case));
+    let cases =
+        || list(&edges["cases"]).zip(0..).map(|(case, number)| (format!("f{number}"), case));
     let fields = cases().map(|(field, case)| (field, case["schema"].clone())).collect();
     let subject = install_with_fields(run, "Edge", fields);
     for (field, case) in cases() {
         let holding = |value: &Value| object("Edge", json!({&field: value}));
         for value in list(&case["values"]) {
             run.create(&subject, &holding(value));
-            run.apply(&subject, &holding(value));
+            if case["createOnly"] != true {
+                run.apply(&subject, &holding(value));
+            }
         }
         for pair in list(&case["updates"]) {
             run.update(&subject, &holding(&pair[0]), &holding(&pair[1]));
@@ -164,11 +174,13 @@ fn formats(run: &mut Run, edges: &Value) {
     let subject = install_with_fields(run, "Format", fields);
     for text in list(&edges["texts"]) {
         let mut object = object("Format", names().map(|name| (name, text.clone())).collect());
-        let (_, answer) = run.server.create(&format!("{}{STRICT_DRY_RUN}", subject.collection), &object);
+        let (_, answer) =
+            run.server.create(&format!("{}{STRICT_DRY_RUN}", subject.collection), &object);
         let causes = list(&answer["details"]["causes"]);
         let theirs: BTreeSet<_> = causes.map(|cause| cause["field"].as_str().unwrap()).collect();
         let violations = subject.kind.admit(&mut object, None);
-        let ours: BTreeSet<_> = violations.iter().map(|violation| violation.path.as_str()).collect();
+        let ours: BTreeSet<_> =
+            violations.iter().map(|violation| violation.path.as_str()).collect();
         for field in ours.symmetric_difference(&theirs) {
             let refuses = if ours.contains(field) { "only we refuse" } else { "only we accept" };
             run.faults.push(format!("{refuses} {text} as {field}"));
@@ -176,9 +188,29 @@ fn formats(run: &mut Run, edges: &Value) {
     }
 }
 
+/// Only verdicts are compared: Kubernetes does not publish the defaults of its own kinds.
+fn built_in_kinds(run: &mut Run, edges: &Value) {
+    let mut schemas = Schemas::default();
+    schemas.add(&run.server.get("/openapi/v3/api/v1").1).unwrap();
+    let core = "/api/v1/namespaces/default";
+    run.server
+        .create(&format!("{core}/serviceaccounts"), &json!({"metadata": {"name": "default"}}));
+    for (plural, kind) in [("configmaps", "ConfigMap"), ("pods", "Pod")] {
+        for mut object in list(&edges["builtIn"][plural]).cloned() {
+            object["metadata"] = json!({"name": "sample"});
+            let (status, answer) =
+                run.server.create(&format!("{core}/{plural}{STRICT_DRY_RUN}"), &object);
+            let violations = schemas.get("v1", kind).unwrap().admit(&mut object, None);
+            if (status == 201) != violations.is_empty() {
+                run.faults.push(format!("{object}\n  server: {answer}\n  ours: {violations:?}"));
+            }
+        }
+    }
+}
+
 /// The API server gets the CRDs that Crossplane derives from each XRD, and we get the XRD.
-fn corpus(run: &mut Run, tools: &Tools, corpus: &Path) {
-    let mut seen = Vec::new();
+fn corpus(run: &mut Run, tools: &Tools, corpus: &Path) -> Vec<(Subject, Option<Value>)> {
+    let (mut seen, mut examples) = (Vec::new(), Vec::new());
     for case in entries(corpus).filter(|case| case.join("xrd.yaml").exists()) {
         let mut xrd = first_object(&case.join("xrd.yaml"));
         if seen.contains(&xrd) {
@@ -192,20 +224,22 @@ fn corpus(run: &mut Run, tools: &Tools, corpus: &Path) {
 
         for crd in derived_crds(tools, xrd, run.server.folder()) {
             let derived = Kind::all_of(&crd).unwrap().remove(0);
-            let same = |kind: &&Kind| (&kind.api_version, &kind.kind) == (&derived.api_version, &derived.kind);
+            let same = |kind: &&Kind| {
+                (&kind.api_version, &kind.kind) == (&derived.api_version, &derived.kind)
+            };
             let subject = run.install(&crd, kinds.iter().find(same).unwrap().clone());
-            let [ours, theirs] = [&subject.kind, &derived].map(|kind| without_docs(&kind.openapi));
+            let [ours, theirs] = [&subject.kind, &derived].map(|kind| keywords(&kind.openapi));
             if ours != theirs {
                 run.faults.push(format!("{}:\n  theirs: {theirs}\n  ours: {ours}", case.display()));
             }
-            run.sample(&subject, 5);
             let mut xr = first_object(&case.join("xr.yaml"));
             xr["apiVersion"] = derived.api_version.into();
             xr["kind"] = derived.kind.into();
             xr["metadata"] = json!({"name": "sample"});
-            run.create(&subject, &xr);
+            examples.push((subject, Some(xr)));
         }
     }
+    examples
 }
 
 fn derived_crds(tools: &Tools, mut xrd: Value, scratch: &Path) -> Vec<Value> {
@@ -221,11 +255,18 @@ fn derived_crds(tools: &Tools, mut xrd: Value, scratch: &Path) -> Vec<Value> {
     yaml::read("crds", &output.stdout).unwrap().into_iter().map(|crd| crd.value).collect()
 }
 
-fn without_docs(schema: &Value) -> Value {
-    let Some(keywords) = schema.as_object() else { return schema.clone() };
-    let is_docs = |key: &str, value: &Value| key == "description" && value.is_string();
-    let kept = keywords.iter().filter(|(key, value)| !is_docs(key, value));
-    kept.map(|(key, value)| (key, without_docs(value))).collect()
+/// A schema without its descriptions, and without the stray `name` of some public XRDs.
+fn keywords(schema: &Value) -> Value {
+    let Some(all) = schema.as_object() else { return schema.clone() };
+    let kept = all.iter().filter(|(key, _)| !matches!(key.as_str(), "description" | "name"));
+    kept.map(|(key, value)| match (key.as_str(), value) {
+        ("properties", Value::Object(fields)) => {
+            (key, fields.iter().map(|(name, field)| (name, keywords(field))).collect())
+        }
+        ("items" | "additionalProperties", _) => (key, keywords(value)),
+        _ => (key, value.clone()),
+    })
+    .collect()
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -4,9 +4,11 @@ cases:
 - schema: {type: integer, format: int32}
   values: [1, 2.0, 1.5, "1", 2147483648, 9223372036854775807, 9223372036854775808, 1e20, null, true]
 - schema: {type: number, format: float, minimum: 0.5, maximum: 2, exclusiveMaximum: true}
-  values: [0.5, 0.49, 1, 2, 1.999, "1"]
+  values: [0.5, 0.49, 0, 1, 2, 1.999, "1"]
 - schema: {type: number, multipleOf: 0.1}
   values: [0.3, 0.7, 0.35, 0, -0.3, 3, 1234.5]
+- schema: {type: number, multipleOf: 2.5, maximum: 7.5, exclusiveMaximum: true}
+  values: [2.5, 4, 5, 6, 7]
 - schema: {type: integer, multipleOf: 5, minimum: -10, exclusiveMinimum: true}
   values: [0, -5, -10, 12, 15]
 - schema: {type: string, minLength: 2, maxLength: 3, pattern: '^\w+$|é'}
@@ -35,6 +37,8 @@ cases:
   values: [[1, 2], [1, 1], [1.5, 1.5]]
 - schema: {type: array, x-kubernetes-list-type: set, items: {type: object, x-kubernetes-map-type: atomic, additionalProperties: {type: string}}}
   values: [[{a: b}, {a: c}], [{a: b}, {a: b}]]
+  # Server-side apply cannot read a set of objects at all.
+  createOnly: true
 - schema:
     type: array
     x-kubernetes-list-type: map
@@ -146,6 +150,20 @@ metadata:
   ownerReferences:
   - {apiVersion: v1, kind: A, name: a, uid: "1", controller: true}
   - {apiVersion: v1, kind: A, name: b, uid: "2", controller: true}
+
+# Checked against the server's own OpenAPI documents.
+builtIn:
+  configmaps:
+  - {data: {a: b, c: ""}, binaryData: {d: "", e: aGk=}, immutable: null}
+  - {data: {a: 1}}
+  - {binaryData: {a: "?"}}
+  - {date: {}}
+  pods:
+  - spec: {containers: [{name: a, image: a, resources: {limits: {cpu: 1, memory: 1Gi}}, readinessProbe: {tcpSocket: {port: 80}}}]}
+  - spec: {containers: [{image: a}]}
+  - spec: {containers: [{name: a, image: a}, {name: a, image: a}]}
+  - spec: {containers: [{name: a, image: a, ports: [{containerPort: "80"}]}]}
+  - spec: {containers: [{name: a, image: a, readinessProbe: {tcpSocket: {port: true}}}]}
 
 # Every text is tried in every format.
 formats: [bsonobjectid, byte, cidr, creditcard, date, date-time, datetime, duration, email, hexcolor,

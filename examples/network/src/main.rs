@@ -1,0 +1,5 @@
+//! Serves the function.
+
+fn main() -> std::process::ExitCode {
+    function_network::function().main()
+}

@@ -1,0 +1,80 @@
+//! `crossfn models`: Rust types from XRDs and CRDs.
+
+mod docs;
+mod kind;
+mod names;
+mod output;
+mod types;
+
+use std::path::PathBuf;
+
+use crossfn_harness::internal::schemas;
+use crossfn_kube::Diagnostic;
+use crossfn_kube::schema::{Kind, Schemas};
+
+use crate::console;
+use crate::outcome::{Outcome, Verdict};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// XRDs, CRDs and OpenAPI v3 documents: files, folders, packages, or - for standard input.
+    #[arg(required = true, value_delimiter = ',')]
+    schemas: Vec<PathBuf>,
+
+    /// The module to write: one file if the path ends in .rs, else a folder with a mod.rs.
+    #[arg(long, short, value_name = "PATH")]
+    out: PathBuf,
+
+    /// Only this kind, as KIND, KIND.GROUP or GROUP/VERSION/KIND. Without it, every kind.
+    #[arg(long = "kind", short, value_name = "KIND", value_delimiter = ',')]
+    kinds: Vec<String>,
+
+    /// Write nothing, and fail if what is at --out is not what would be written.
+    #[arg(long)]
+    check: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let mut schemas = Schemas::default();
+    schemas::add_all(&mut schemas, &schemas::read(&args.schemas)?)?;
+    let kinds = select(&schemas, &args.kinds)?;
+    let modules = names::modules(&kinds).into_iter().zip(&kinds);
+    let modules = modules.map(|(name, kind)| output::Module { name, code: kind::module(kind) });
+    let plan = output::Plan::new(&args.out, modules.collect())?;
+
+    if !args.check {
+        plan.carry_out()?;
+        let plural = if kinds.len() == 1 { "" } else { "s" };
+        console::note(format!("wrote {} model{plural} to {}", kinds.len(), args.out.display()));
+        return Ok(Verdict::Success);
+    }
+    let mut verdict = Verdict::Success;
+    for path in plan.changed_paths() {
+        let stale = Diagnostic::new("is not what the schemas give").in_file(path.display());
+        console::error(&stale.with_hint("run this command without --check"));
+        verdict = Verdict::Findings;
+    }
+    Ok(verdict)
+}
+
+fn select<'a>(schemas: &'a Schemas, wanted: &[String]) -> Result<Vec<&'a Kind>, Diagnostic> {
+    let served: Vec<_> = schemas.kinds().filter(|kind| kind.served).collect();
+    if served.is_empty() {
+        let hint = "give the files that hold your XRDs or a provider's CRDs";
+        return Err(Diagnostic::new("the schemas define no kind").with_hint(hint));
+    }
+    let is_named = |kind: &Kind, name: &String| {
+        let group = names::group(kind);
+        let forms =
+            [format!("{}.{group}", kind.kind), format!("{}/{}", kind.api_version, kind.kind)];
+        forms.iter().chain([&kind.kind]).any(|form| form.eq_ignore_ascii_case(name))
+    };
+    if let Some(name) = wanted.iter().find(|name| !served.iter().any(|kind| is_named(kind, name))) {
+        return Err(Diagnostic::new(format!("the schemas define no kind {name:?}"))
+            .with_hint("write it as KIND, KIND.GROUP or GROUP/VERSION/KIND")
+            .suggest(name, served.iter().map(|kind| kind.kind.as_str())));
+    }
+    let is_wanted =
+        |kind: &&Kind| wanted.is_empty() || wanted.iter().any(|name| is_named(kind, name));
+    Ok(served.into_iter().filter(is_wanted).collect())
+}
