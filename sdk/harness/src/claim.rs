@@ -142,7 +142,8 @@ mod tests {
         });
         crossfn::merge(&mut spec, more);
         let kind = "CompositeResourceDefinition";
-        let xrd = json!({"apiVersion": "apiextensions.crossplane.io/v1", "kind": kind, "spec": spec});
+        let xrd =
+            json!({"apiVersion": "apiextensions.crossplane.io/v1", "kind": kind, "spec": spec});
         Xrd::new(Document::from_value("xrd.yaml", xrd)).unwrap()
     }
 
@@ -229,15 +230,23 @@ mod tests {
         let mut claim = claim();
         let reasons = |claim: &mut Value, xr: &Value| {
             update_claim(claim, xr, &xrd(json!({})), "");
-            Vec::from_iter(conditions::all(claim).into_iter().map(|each| each.kind + " " + &each.reason))
+            Vec::from_iter(
+                conditions::all(claim).into_iter().map(|each| each.kind + " " + &each.reason),
+            )
         };
-        assert_eq!(reasons(&mut claim, &xr), ["Synced ReconcileSuccess", "Shared Done", "Ready Waiting"]);
+        assert_eq!(
+            reasons(&mut claim, &xr),
+            ["Synced ReconcileSuccess", "Shared Done", "Ready Waiting"]
+        );
         assert_eq!(claim["spec"]["resourceRef"], json!({"kind": "XDatabase", "name": "x"}));
         assert_eq!(annotation(&claim, EXTERNAL_NAME), "given");
         assert_eq!(claim["spec"]["compositionRef"]["name"], "mine");
         assert_eq!(claim["spec"]["compositionRevisionRef"]["name"], "mine-2");
         assert!(claim["spec"]["compositionRevisionSelector"].is_object());
-        assert_eq!(Vec::from_iter(entries(&claim["status"]).map(|(key, _)| key)), ["conditions", "host"]);
+        assert_eq!(
+            Vec::from_iter(entries(&claim["status"]).map(|(key, _)| key)),
+            ["conditions", "host"]
+        );
 
         conditions::set(&mut xr, Condition::new("Ready", "True", "Available"), "");
         assert_eq!(reasons(&mut claim, &xr)[2], "Ready Available");

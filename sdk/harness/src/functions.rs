@@ -26,6 +26,9 @@ pub use self::pool::Pool;
 use self::running::Running;
 use crate::package::Package;
 
+const RUN_ITS_IMAGE: &str =
+    "to run that image, annotate its Function with render.crossplane.io/runtime: Docker";
+
 /// Where a function comes from, when the user says so.
 #[derive(Clone)]
 pub enum Source {
@@ -109,8 +112,7 @@ impl Functions {
             let builtin =
                 manifest.builtin().filter(|_| by_default && manifest.is_from_elsewhere())?;
             Some(format!(
-                "the built-in {} runs in place of {}; to run that image, annotate its Function \
-                 render.crossplane.io/runtime: Docker",
+                "the built-in {} runs in place of {}; {RUN_ITS_IMAGE}",
                 builtin.name, manifest.package,
             ))
         });
@@ -120,16 +122,24 @@ impl Functions {
     /// The function with this name, started if it was not yet.
     pub(crate) fn start(&self, name: &str) -> Result<Running, Diagnostic> {
         let mut args = self.setup.args.get(name).cloned().unwrap_or_default();
-        if let Some(Source::InProcess(function)) = self.setup.sources.get(name) {
-            if !args.is_empty() {
-                return Err(Diagnostic::new(format!(
-                    "cannot give flags to {name:?}: a test supplies it"
-                ))
-                .with_hint("call `with_args` on the Function that the test supplies"));
+        let manifest = self.manifest(name)?;
+        let launch = match self.setup.sources.get(name) {
+            Some(Source::InProcess(function)) if args.is_empty() => {
+                return Ok(Running::InProcess(function.clone()));
             }
-            return Ok(Running::InProcess(function.clone()));
-        }
-        let launch = self.find(name)?;
+            Some(Source::InProcess(_)) => {
+                let message = format!("cannot give flags to {name:?}: a test supplies it");
+                return Err(Diagnostic::new(message).with_hint("call `with_args` on that Function"));
+            }
+            Some(Source::Builtin) => Launch::Builtin(require_builtin(&manifest)?),
+            Some(Source::Binary(path)) => Launch::Binary(path.clone()),
+            Some(Source::Crate(folder)) => self.find_in_crate(folder, name)?,
+            Some(Source::Package(path)) => {
+                Launch::Container(Container::of_package(path, &manifest)?)
+            }
+            Some(Source::Address(target)) => Launch::Address(target.clone()),
+            None => self.find(&manifest)?,
+        };
         if let (Launch::Builtin(builtin), Some(seed)) = (&launch, self.setup.seed)
             && builtin.takes_seed()
         {
@@ -141,52 +151,40 @@ impl Functions {
 
     /// Says so if a built-in function stands in for another version of it.
     pub(crate) fn version_note(&self, name: &str) -> Option<String> {
-        let Ok(Launch::Builtin(builtin)) = self.find(name) else { return None };
         let manifest = self.manifest(name).ok()?;
+        let is_built_in = match self.setup.sources.get(name) {
+            Some(source) => matches!(source, Source::Builtin),
+            None => matches!(manifest.runtime(), Ok(None | Some(Runtime::Builtin))),
+        };
+        let builtin = manifest.builtin().filter(|_| is_built_in)?;
         let (pinned, matched) = (manifest.tag()?, builtin.upstream_version?);
         (pinned != matched).then(|| {
             format!(
                 "the pinned version of {}, {pinned}, is not the one built in, which behaves as \
-                 {matched}; to run its image, annotate its Function render.crossplane.io/runtime: Docker",
+                 {matched}; {RUN_ITS_IMAGE}",
                 builtin.name,
             )
         })
     }
 
-    fn find(&self, name: &str) -> Result<Launch, Diagnostic> {
-        let manifest = self.manifest(name)?;
-        let builtin = || {
-            manifest.builtin().or(Builtin::named(name)).map(Launch::Builtin).ok_or_else(|| {
-                Diagnostic::new(format!("function {name:?} is not built in"))
-                    .with_hint(format!("the built-in functions are {}", Builtin::names()))
-            })
-        };
-        match self.setup.sources.get(name) {
-            Some(Source::Builtin) => return builtin(),
-            Some(Source::InProcess(_)) => return Err(Diagnostic::new("it needs no starting")),
-            Some(Source::Binary(path)) => return Ok(Launch::Binary(path.clone())),
-            Some(Source::Crate(folder)) => return self.find_in_crate(folder, name),
-            Some(Source::Package(path)) => {
-                return Container::of_package(path, &manifest).map(Launch::Container);
-            }
-            Some(Source::Address(target)) => return Ok(Launch::Address(target.clone())),
-            None => {}
-        }
+    /// How to run a function for which the user has named no source.
+    fn find(&self, manifest: &FunctionManifest) -> Result<Launch, Diagnostic> {
         match manifest.runtime()? {
-            Some(Runtime::Builtin) => return builtin(),
+            Some(Runtime::Builtin) => return require_builtin(manifest).map(Launch::Builtin),
             Some(Runtime::Development) => return Ok(Launch::Address(manifest.target().into())),
-            Some(Runtime::Docker) => return Container::of_image(&manifest).map(Launch::Container),
+            Some(Runtime::Docker) => return Container::of_image(manifest).map(Launch::Container),
             None => {}
         }
         if let Some(builtin) = manifest.builtin() {
             return Ok(Launch::Builtin(builtin));
         }
+        let names = [manifest.name.as_str(), manifest.repository()];
         if let Some(workspace) = self.pool.workspace_around(&self.setup.near)?
-            && let Some(binary) = workspace.binary(name).or(workspace.binary(manifest.repository()))
+            && let Some(binary) = names.iter().find_map(|name| workspace.binary(name))
         {
             return Ok(Launch::Cargo(binary.clone()));
         }
-        Container::of_image(&manifest).map(Launch::Container)
+        Container::of_image(manifest).map(Launch::Container)
     }
 
     fn find_in_crate(&self, folder: &Path, name: &str) -> Result<Launch, Diagnostic> {
@@ -219,4 +217,11 @@ impl Functions {
 /// Whether `name` is that of a ready-made function.
 pub fn is_builtin(name: &str) -> bool {
     Builtin::named(name).is_some()
+}
+
+fn require_builtin(manifest: &FunctionManifest) -> Result<Builtin, Diagnostic> {
+    manifest.builtin().or(Builtin::named(&manifest.name)).ok_or_else(|| {
+        Diagnostic::new(format!("function {:?} is not built in", manifest.name))
+            .with_hint(format!("the built-in functions are {}", Builtin::names()))
+    })
 }

@@ -155,8 +155,8 @@ impl Run<'_> {
             layout.set(&mut xr, "resourceRefs", references);
         }
 
-        let store =
-            MemoryStore::new(observed.iter().chain(&surroundings.objects), &surroundings.schemas);
+        let objects = [&xr].into_iter().chain(&observed).chain(&surroundings.objects);
+        let store = MemoryStore::new(objects, &surroundings.schemas);
         let engine = Engine {
             composition,
             xrd,
@@ -166,14 +166,20 @@ impl Run<'_> {
             now: NOW,
             timeout: self.time_left,
         };
-        let reconciled = engine.reconcile(xr);
+        let id = ObjectId::of(&xr);
+        let copy = surroundings.objects.iter().rfind(|object| ObjectId::of(object) == id);
+        let reconciled = engine.reconcile(copy.unwrap_or(&xr).clone());
+        let mut warnings = warnings::of_composite(&reconciled, layout, &store);
+        warnings.extend(copy.map(|_| {
+            format!("{id} is among the required resources too, and that copy is the one rendered")
+        }));
         let spent = reconciled.steps.iter().flat_map(|step| &step.calls).map(|call| call.elapsed);
         self.time_left = self.time_left.saturating_sub(spent.sum());
 
         Ok(Rendered {
             input,
             nested: self.render_nested(&reconciled, below, depth)?,
-            warnings: warnings::of_composite(&reconciled, layout, &store),
+            warnings,
             reconciled,
             layout,
             context: surroundings.context.clone(),

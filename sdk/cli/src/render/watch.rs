@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossfn_harness::internal::functions::Pool;
 use crossfn_kube::Diagnostic;
@@ -62,17 +62,20 @@ impl Files {
     /// Waits for a burst of changes to end, and returns what it changed.
     fn wait(&self) -> Result<Vec<PathBuf>, Diagnostic> {
         let mut changed = Vec::new();
+        let mut last_change: Option<Instant> = None;
         loop {
-            let event = match self.events.recv_timeout(QUIET) {
-                Ok(event) => event.map_err(cannot_watch)?,
-                Err(_) if changed.is_empty() => {
-                    self.events.recv().map_err(cannot_watch)?.map_err(cannot_watch)?
-                }
-                Err(_) => return Ok(changed),
+            let event = match last_change.map(|time| QUIET.checked_sub(time.elapsed())) {
+                None => self.events.recv().map_err(cannot_watch)?,
+                Some(left) => match left.and_then(|left| self.events.recv_timeout(left).ok()) {
+                    Some(event) => event,
+                    None => return Ok(changed),
+                },
             };
-            if !event.kind.is_access() {
-                changed
-                    .extend(event.paths.into_iter().filter(|path| is_among(path, &self.watched)));
+            let Event { kind, mut paths, .. } = event.map_err(cannot_watch)?;
+            paths.retain(|path| !kind.is_access() && is_among(path, &self.watched));
+            if !paths.is_empty() {
+                changed.append(&mut paths);
+                last_change = Some(Instant::now());
             }
         }
     }

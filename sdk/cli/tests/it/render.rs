@@ -45,7 +45,8 @@ fn composition(kind: &str, functions: &[&str]) -> Value {
 
 /// A Function with annotations, given without the prefix `render.crossplane.io/`.
 fn function(name: &str, package: &str, settings: &[(&str, &str)]) -> Value {
-    let annotations = settings.iter().map(|(key, value)| (format!("render.crossplane.io/{key}"), *value));
+    let annotations =
+        settings.iter().map(|(key, value)| (format!("render.crossplane.io/{key}"), *value));
     json!({
         "apiVersion": "pkg.crossplane.io/v1",
         "kind": "Function",
@@ -132,7 +133,9 @@ fn failures<T: Sync>(cases: &[T], check: impl Fn(&T) -> Result<(), String> + Syn
 fn same(expected: &[Value], actual: &[Value]) -> Result<(), String> {
     let changes = crossfn_harness::internal::changes::between(&expected.into(), &actual.into());
     let varies = |value: &Value| value == "<varies>";
-    let real = changes.iter().find(|change| change.new.is_none() || !change.old.as_ref().is_some_and(varies));
+    let real = changes
+        .iter()
+        .find(|change| change.new.is_none() || !change.old.as_ref().is_some_and(varies));
     real.map_or(Ok(()), |change| Err(format!("{change:.600}")))
 }
 

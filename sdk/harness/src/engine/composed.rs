@@ -2,6 +2,7 @@
 
 use crossfn::internal::pb;
 use crossfn_kube::Diagnostic;
+use crossfn_kube::go::strconv::quote;
 use crossfn_kube::schema::names::is_dns_subdomain;
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
@@ -45,7 +46,9 @@ pub(super) fn prepare(
     }
     if let Some(asked) = force_namespace(&mut object, xr) {
         let message = format!(
-            "cannot create composed resource {key:?} in namespace {asked:?}, using XR namespace {:?} instead",
+            "cannot create composed resource {} in namespace {}, using XR namespace {:?} instead",
+            quote(key.as_bytes()),
+            quote(asked.as_bytes()),
             text(xr, "/metadata/namespace"),
         );
         events.push(Event::warning("NamespaceOverridden", message));
@@ -94,7 +97,7 @@ pub(super) fn controller_reference(xr: &Value) -> Value {
         "apiVersion": xr["apiVersion"],
         "kind": xr["kind"],
         "name": xr["metadata"]["name"],
-        "uid": xr["metadata"]["uid"],
+        "uid": text(xr, "/metadata/uid"),
         "controller": true,
         "blockOwnerDeletion": true,
     })
@@ -129,7 +132,7 @@ fn add_labels(object: &mut Value, key: &str, xr: &Value) {
 }
 
 /// Labels or annotations as Kubernetes' client reads them: one that is not text voids them all.
-fn keep_if_all_text(map: &mut Map<String, Value>) -> bool {
+pub(super) fn keep_if_all_text(map: &mut Map<String, Value>) -> bool {
     map.values_mut().filter(|value| value.is_null()).for_each(|value| *value = "".into());
     let all_text = map.values().all(Value::is_string);
     if !all_text {

@@ -8,6 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
 use crossfn::internal::pb;
 use crossfn_kube::Diagnostic;
+use crossfn_kube::go::strconv::quote;
 use serde_json::{Map, Value, json};
 use uuid::Uuid;
 
@@ -101,11 +102,15 @@ impl Engine<'_> {
     /// Reconciles an XR, which must have a UID.
     pub fn reconcile(&self, mut xr: Value) -> Reconciled {
         let mut events = Vec::new();
+        let lacked_label = label(&xr, COMPOSITE_LABEL).is_empty();
         let stopped = self.begin(&mut xr, &mut events);
         let seen = xr.clone();
+        // Adding the label writes the XR, and so changes what a selector finds.
+        let updated = WithComposite { store: self.store, xr: &seen };
+        let store = if lacked_label { &updated } else { self.store };
         let (mut observed, mut steps) = (BTreeMap::new(), Vec::new());
         let outcome = stopped.unwrap_or_else(|| {
-            match self.compose(&seen, &mut observed, &mut steps, &mut events) {
+            match self.compose(&seen, store, &mut observed, &mut steps, &mut events) {
                 Ok(composed) => {
                     self.succeed(&mut xr, &composed, &steps, &mut events);
                     Outcome::Composed(composed)
@@ -155,12 +160,14 @@ impl Engine<'_> {
         }
         if label(xr, COMPOSITE_LABEL).is_empty() {
             let name = xr["metadata"]["name"].clone();
-            set(xr, &["metadata", "labels", COMPOSITE_LABEL], name);
+            let labels = object_at(xr, &["metadata", "labels"]);
+            composed::keep_if_all_text(labels);
+            labels.insert(COMPOSITE_LABEL.into(), name);
         }
         let namespace = &self.composition.object["spec"]["writeConnectionSecretsToNamespace"];
         let lacks_secret = self.layout() == Layout::Legacy && connection_secret_id(xr).is_none();
         if lacks_secret && namespace.is_string() {
-            let reference = json!({"name": xr["metadata"]["uid"], "namespace": namespace});
+            let reference = json!({"name": text(xr, "/metadata/uid"), "namespace": namespace});
             set(xr, &["spec", "writeConnectionSecretToRef"], reference);
         }
         None
@@ -175,6 +182,7 @@ impl Engine<'_> {
     fn compose(
         &self,
         xr: &Value,
+        store: &dyn Store,
         observed: &mut BTreeMap<String, Value>,
         steps: &mut Vec<StepTrace>,
         events: &mut Vec<Event>,
@@ -183,7 +191,7 @@ impl Engine<'_> {
         let pipeline = Pipeline {
             steps: &self.composition.steps,
             functions: self.functions,
-            store: &WithComposite { store: self.store, xr },
+            store,
             context: self.context,
             timeout: self.timeout,
         };
@@ -301,7 +309,7 @@ impl Engine<'_> {
         let unready = composed.resources.iter().filter(|(_, desired)| !desired.ready);
         let unready: Vec<_> = unready.map(|(key, _)| key.as_str()).collect();
         for key in &unready {
-            let message = format!("Composed resource {key:?} is not yet ready");
+            let message = format!("Composed resource {} is not yet ready", quote(key.as_bytes()));
             events.push(Event::normal("ComposeResources", message));
         }
         let creating = Condition::new("Ready", "False", "Creating");

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use crossfn::internal::pb;
 use crossfn_kube::Diagnostic;
+use crossfn_kube::go::strconv::quote;
 use prost::Message;
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
@@ -214,10 +215,10 @@ impl Pipeline<'_> {
     }
 
     fn to_event(&self, step: &Step, result: pb::Result) -> Result<Event, Failure> {
-        let (name, text) = (&step.name, &result.message);
+        let (name, text) = (quote(step.name.as_bytes()), &result.message);
         let message = match result.severity() {
             pb::Severity::Fatal => {
-                let message = format!("pipeline step {name:?} returned a fatal result: {text}");
+                let message = format!("pipeline step {name} returned a fatal result: {text}");
                 let hint = self.functions.version_note(&step.function).unwrap_or_else(|| {
                     "`crossfn render --explain` shows what the earlier steps did".into()
                 });
@@ -225,10 +226,10 @@ impl Pipeline<'_> {
                 return Err(Failure { error, fatal_result: true });
             }
             pb::Severity::Normal | pb::Severity::Warning => {
-                format!("Pipeline step {name:?}: {text}")
+                format!("Pipeline step {name}: {text}")
             }
             pb::Severity::Unspecified => format!(
-                "Pipeline step {name:?} returned a result of unknown severity (assuming warning): {text}"
+                "Pipeline step {name} returned a result of unknown severity (assuming warning): {text}"
             ),
         };
         Ok(Event {
@@ -238,7 +239,7 @@ impl Pipeline<'_> {
                 reason => reason.into(),
             },
             message,
-            step: Some(name.clone()),
+            step: Some(step.name.clone()),
             to_claim: result.target() == pb::Target::CompositeAndClaim,
         })
     }

@@ -40,7 +40,9 @@ fn xr(more: Value) -> Value {
 }
 
 fn composition(name: &str, labels: Value, steps: usize) -> Composition {
-    let steps = (0..steps).map(|index| json!({"step": index.to_string(), "functionRef": {"name": index.to_string()}}));
+    let steps = (0..steps).map(
+        |index| json!({"step": index.to_string(), "functionRef": {"name": index.to_string()}}),
+    );
     let composition = json!({
         "apiVersion": "apiextensions.crossplane.io/v1",
         "kind": "Composition",
@@ -63,11 +65,20 @@ fn legacy_xrd(mut spec: Value) -> Xrd {
 }
 
 /// A step that is `None` names a function that does not exist.
-fn reconcile(xr: Value, xrd: Option<&Xrd>, objects: Vec<Value>, steps: &[Option<Handler>]) -> Reconciled {
+fn reconcile(
+    xr: Value,
+    xrd: Option<&Xrd>,
+    objects: Vec<Value>,
+    steps: &[Option<Handler>],
+) -> Reconciled {
     let sources = steps.iter().enumerate().filter_map(|(index, handler)| {
         Some((index.to_string(), Source::InProcess(Arc::new(Function::from_fn((*handler)?)))))
     });
-    let setup = FunctionSetup { manifests: Some(Vec::new()), sources: sources.collect(), ..Default::default() };
+    let setup = FunctionSetup {
+        manifests: Some(Vec::new()),
+        sources: sources.collect(),
+        ..Default::default()
+    };
     let engine = Engine {
         composition: &composition("sites", json!({}), steps.len()),
         xrd,
@@ -101,7 +112,8 @@ fn fail_with(second: Option<Handler>) -> (Vec<String>, Vec<String>) {
     let reconciled = reconcile(xr, None, Vec::new(), &[Some(first), second]);
     assert!(matches!(reconciled.outcome, Outcome::Failed(_)));
     assert_eq!(reconciled.xr["status"]["pages"], 3);
-    let conditions = conditions::all(&reconciled.xr).into_iter().filter(|each| each.kind != "Responsive");
+    let conditions =
+        conditions::all(&reconciled.xr).into_iter().filter(|each| each.kind != "Responsive");
     let results = reconciled.events.into_iter().filter(|event| event.step.is_some());
     (
         conditions.map(|each| format!("{} {} {}", each.kind, each.status, each.reason)).collect(),
@@ -112,7 +124,12 @@ fn fail_with(second: Option<Handler>) -> (Vec<String>, Vec<String>) {
 #[test]
 fn a_fatal_result_keeps_what_came_before_it_and_leaves_ready_alone() {
     let (conditions, results) = fail_with(Some(|_, _| crossfn::bail!("no")));
-    let expected = ["Ready True Before", "Old Unknown FatalError", "Built True Again", "Synced False ReconcileError"];
+    let expected = [
+        "Ready True Before",
+        "Old Unknown FatalError",
+        "Built True Again",
+        "Synced False ReconcileError",
+    ];
     assert_eq!(conditions, expected);
     assert_eq!(results, [r#"Pipeline step "0": fine"#]);
 }
@@ -127,7 +144,8 @@ fn a_step_that_cannot_run_keeps_no_result_or_condition() {
 fn only_what_exists_and_is_the_xrs_own_is_observed_and_so_deleted() {
     let object = |name: &str, owner: &str| {
         let owners = [json!({"uid": owner, "controller": true})];
-        let metadata = json!({"name": name, "annotations": {RESOURCE_KEY: name}, "ownerReferences": owners});
+        let metadata =
+            json!({"name": name, "annotations": {RESOURCE_KEY: name}, "ownerReferences": owners});
         json!({"apiVersion": "v1", "kind": "Thing", "metadata": metadata})
     };
     let references = ["mine", "theirs", "unowned", "gone", ""]
@@ -150,7 +168,8 @@ fn a_legacy_xr_publishes_only_the_keys_that_its_xrd_lists() {
         let reconciled = reconcile(xr.clone(), xrd, Vec::new(), &[Some(publish)]);
         composed(&reconciled).connection_secret.clone()
     };
-    let (listing, open) = (legacy_xrd(json!({"connectionSecretKeys": ["user"]})), legacy_xrd(json!({})));
+    let (listing, open) =
+        (legacy_xrd(json!({"connectionSecretKeys": ["user"]})), legacy_xrd(json!({})));
     let listed = secret(Some(&listing)).unwrap();
     assert_eq!(listed["data"], json!({"user": "bWU="}));
     assert_eq!(listed["type"], "connection.crossplane.io/v1alpha1");
@@ -172,7 +191,8 @@ fn the_ttl_is_the_smallest_positive_one() {
 
 #[test]
 fn a_composition_is_enforced_then_named_then_the_default_or_selected() {
-    let all = ["law", "named", "usual", "gold"].map(|name| composition(name, json!({"tier": name}), 1));
+    let all =
+        ["law", "named", "usual", "gold"].map(|name| composition(name, json!({"tier": name}), 1));
     let chosen = |xr_spec, xrd_spec| {
         let xr = xr(json!({"spec": xr_spec}));
         let chosen = Composition::select(&all, &xr, Some(&legacy_xrd(xrd_spec)));
@@ -181,7 +201,10 @@ fn a_composition_is_enforced_then_named_then_the_default_or_selected() {
     let named = json!({"compositionRef": {"name": "named"}});
     let usual = json!({"defaultCompositionRef": {"name": "usual"}});
     let gold = json!({"compositionSelector": {"matchLabels": {"tier": "gold"}}});
-    assert_eq!(chosen(named.clone(), json!({"enforcedCompositionRef": {"name": "law"}})), Some("law"));
+    assert_eq!(
+        chosen(named.clone(), json!({"enforcedCompositionRef": {"name": "law"}})),
+        Some("law")
+    );
     assert_eq!(chosen(named, usual.clone()), Some("named"));
     assert_eq!(chosen(json!({}), usual.clone()), Some("usual"));
     assert_eq!(chosen(gold, usual), Some("gold"));

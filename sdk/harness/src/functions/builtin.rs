@@ -15,20 +15,13 @@ pub(super) struct Builtin {
 
 const GO_TEMPLATING: &str = "function-go-templating";
 
-const ALL: &[Builtin] = &[
+#[rustfmt::skip]
+const ALL: [Builtin; 7] = [
     Builtin::new("function-auto-ready", Some("v0.7.0"), function_auto_ready::function),
-    Builtin::new(
-        "function-environment-configs",
-        Some("v0.7.1"),
-        function_environment_configs::function,
-    ),
-    Builtin::new(
-        "function-patch-and-transform",
-        Some("v0.10.8"),
-        function_patch_and_transform::function,
-    ),
+    Builtin::new("function-environment-configs", Some("v0.7.1"), function_environment_configs::function),
     Builtin::new(GO_TEMPLATING, Some("v0.12.2"), function_go_templating::function),
     Builtin::new("function-guardrails", None, function_guardrails::function),
+    Builtin::new("function-patch-and-transform", Some("v0.10.8"), function_patch_and_transform::function),
     Builtin::new("function-sequencer", Some("v0.6.0"), function_sequencer::function),
     Builtin::new("function-tags", None, function_tags::function),
 ];
@@ -53,11 +46,11 @@ impl Builtin {
     /// Also finds the name that Crossplane gives a dependency, which starts with its publisher.
     pub fn named(name: &str) -> Option<Self> {
         let unprefixed = PUBLISHERS.iter().find_map(|by| name.strip_prefix(by)?.strip_prefix('-'));
-        ALL.iter().copied().find(|builtin| builtin.name == unprefixed.unwrap_or(name))
+        ALL.into_iter().find(|builtin| builtin.name == unprefixed.unwrap_or(name))
     }
 
     pub fn names() -> String {
-        ALL.iter().map(|builtin| builtin.name).collect::<Vec<_>>().join(", ")
+        ALL.map(|builtin| builtin.name).join(", ")
     }
 
     pub fn takes_seed(self) -> bool {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{NOW, Rendered};
 use crate::engine::{Event, Outcome, conditions};
 use crate::load::RENDER_API_VERSION;
-use crate::object::{COMPOSITE_LABEL, label, set};
+use crate::object::{COMPOSITE_LABEL, label, object_at, set};
 
 /// What to print beyond the XR's status and the composed resources.
 #[derive(Clone, Copy, Default)]
@@ -79,11 +79,12 @@ impl Rendered {
             if let Some(nested) = nested {
                 crossfn::merge(&mut object, nested.status_and_references());
             }
-            if object.get("status").is_some_and(|status| !status.is_object()) {
-                return Err(Diagnostic::new(format!(
-                    "the status of resource {key:?} is not an object"
-                ))
-                .with_hint("a function should give a composed resource no status"));
+            if object.get("status").is_some_and(Value::is_null) {
+                return Err(Diagnostic::new(format!("the status of resource {key:?} is null"))
+                    .with_hint("a function should give a composed resource no status"));
+            }
+            for field in ["apiVersion", "kind"] {
+                object_at(&mut object, &[]).entry(field).or_insert("".into());
             }
             fix_times(&mut object);
             documents.push(object);
@@ -100,10 +101,10 @@ impl Rendered {
 
 /// Gives every condition the same time. A status without conditions gets a null for them.
 fn fix_times(object: &mut Value) {
-    if object.get("status").is_some() {
+    let is_list = object["status"]["conditions"].is_array();
+    if is_list || (object["status"].is_object() && object["status"]["conditions"].is_null()) {
         let mut fixed = conditions::all(object);
         fixed.iter_mut().for_each(|condition| condition.last_transition_time = Some(NOW.into()));
-        let is_list = object["status"]["conditions"].is_array();
         set(object, &["status", "conditions"], json!(is_list.then_some(fixed)));
     }
 }

@@ -27,7 +27,8 @@ fn an_image_runs_as_its_annotations_say() {
             command
         };
         let run = |command: &mut Command| Ran::from(command.output().unwrap());
-        let containers = || podman.run(&["ps", "--all", "--format={{.Names}} {{.State}}"]).to_lowercase();
+        let containers =
+            || podman.run(&["ps", "--all", "--format={{.Names}} {{.State}}"]).to_lowercase();
 
         assert_ready(&run(&mut command(IMAGE, &[])));
         assert_eq!(containers(), "");
@@ -37,7 +38,8 @@ fn an_image_runs_as_its_annotations_say() {
         let never = [("runtime-docker-pull-policy", "Never")];
         run(&mut command("localhost/absent:v1", &never)).expect(1, &["is not on this machine"]);
         // Nothing listens there, as the network is this test's own.
-        run(&mut command("127.0.0.1:1/absent:v1", &[])).expect(1, &["cannot pull 127.0.0.1:1/absent:v1"]);
+        run(&mut command("127.0.0.1:1/absent:v1", &[]))
+            .expect(1, &["cannot pull 127.0.0.1:1/absent:v1"]);
         assert_eq!(containers(), "");
 
         let kept = |cleanup| {

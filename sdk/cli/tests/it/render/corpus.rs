@@ -26,9 +26,11 @@ pub struct Case {
 impl Case {
     /// Each folder inside `parent` that has an XR.
     pub fn all_in(parent: &Path) -> Vec<Self> {
-        let mut paths: Vec<_> = parent.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+        let mut paths: Vec<_> =
+            parent.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
         paths.sort();
-        let named = |path: PathBuf| Self { name: path.file_name().unwrap().to_str().unwrap().into(), path };
+        let named =
+            |path: PathBuf| Self { name: path.file_name().unwrap().to_str().unwrap().into(), path };
         paths.into_iter().map(named).filter(|case| case.path.join("xr.yaml").exists()).collect()
     }
 
@@ -38,9 +40,15 @@ impl Case {
 
     /// The flags for those of the optional files that the case has.
     pub fn flags(&self, wanted: &[&str]) -> Vec<String> {
-        let all = [("observed", "-o"), ("required", "-e"), ("credentials", "--function-credentials"), ("xrd", "--xrd")];
+        let all = [
+            ("observed", "-o"),
+            ("required", "-e"),
+            ("credentials", "--function-credentials"),
+            ("xrd", "--xrd"),
+        ];
         let files = all.iter().filter(|(name, _)| wanted.contains(name));
-        let flags = files.map(|(name, flag)| [flag.to_string(), self.file(&format!("{name}.yaml"))]);
+        let flags =
+            files.map(|(name, flag)| [flag.to_string(), self.file(&format!("{name}.yaml"))]);
         flags.filter(|[_, file]| Path::new(file).exists()).flatten().collect()
     }
 
@@ -49,7 +57,12 @@ impl Case {
     }
 
     fn args(&self, xr: &str, files: &[&str]) -> Vec<String> {
-        let mut args = vec!["render".into(), xr.into(), self.file("composition.yaml"), self.file("functions.yaml")];
+        let mut args = vec![
+            "render".into(),
+            xr.into(),
+            self.file("composition.yaml"),
+            self.file("functions.yaml"),
+        ];
         args.extend(["-a".into(), "render.crossplane.io/runtime=Builtin".into()]);
         if self.name == "fn-auto-ready-cel" {
             args.push(format!("--function-args=function-auto-ready={CEL_GATE}"));
@@ -63,7 +76,8 @@ impl Case {
 fn every_round_matches_in_full() {
     let Some(corpus) = shared("corpus") else { return };
     let cases = Case::all_in(&corpus);
-    let rounds = cases.iter().flat_map(|case| (1..).zip(case.rounds()).map(move |round| (case, round)));
+    let rounds =
+        cases.iter().flat_map(|case| (1..).zip(case.rounds()).map(move |round| (case, round)));
     let rounds: Vec<_> = rounds.collect();
     let failures = failures(&rounds, |(case, (number, round))| {
         check_round(case, round).map_err(|why| format!("{} round {number}: {why}", case.name))
@@ -81,7 +95,9 @@ fn check_round(case: &Case, round: &Value) -> Result<(), String> {
     let ran = folder.run(args);
     let cause = BROKEN.iter().find(|(name, _)| *name == case.name).map_or("", |(_, cause)| cause);
     match ran.code {
-        code if round["exit"] != code.unwrap() => Err(format!("exit {code:?}: {:.600}", ran.stderr)),
+        code if round["exit"] != code.unwrap() => {
+            Err(format!("exit {code:?}: {:.600}", ran.stderr))
+        }
         Some(0) => same(round["output"].as_array().unwrap(), &ran.documents()),
         _ if ran.stderr.contains(cause) => Ok(()),
         _ => Err(format!("the error does not say {cause:?}: {}", ran.stderr)),
@@ -93,11 +109,14 @@ fn check_round(case: &Case, round: &Value) -> Result<(), String> {
 fn snapshots_that_their_authors_check_match_in_full() {
     let Some(corpus) = shared("corpus") else { return };
     let mut cases = Case::all_in(&corpus);
-    cases.retain(|case| case.name.starts_with("sthings-") && case.path.join("expected.yaml").exists());
+    cases.retain(|case| {
+        case.name.starts_with("sthings-") && case.path.join("expected.yaml").exists()
+    });
     let failures = failures(&cases, |case| {
         let expected = yaml::read_file(&case.path.join("expected.yaml")).unwrap();
         let expected: Vec<_> = expected.into_iter().map(|document| document.value).collect();
-        let ran = Folder::new().run(case.args(&case.file("xr.yaml"), &["observed", "required", "credentials"]));
+        let ran = Folder::new()
+            .run(case.args(&case.file("xr.yaml"), &["observed", "required", "credentials"]));
         same(&expected, &ran.documents()).map_err(|why| format!("{}: {why}", case.name))
     });
     println!("{} of {} snapshots match", cases.len() - failures.len(), cases.len());

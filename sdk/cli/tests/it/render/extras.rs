@@ -26,7 +26,8 @@ fn a_claim_is_rendered_as_its_xr() {
     render_with(&folder, &server, &[]).expect(1, &["a claim needs --xrd"]);
 
     let ran = render_with(&folder, &server, &["--xrd", "xrd.yaml", "-x"]);
-    let documents = ran.expect(0, &["rendered the claim Blog/blog (web) as its XR, Site/blog-"]).documents();
+    let documents =
+        ran.expect(0, &["rendered the claim Blog/blog (web) as its XR, Site/blog-"]).documents();
     assert_eq!(documents[0]["spec"]["claimRef"]["namespace"], "web");
     assert_eq!(documents[0]["spec"]["size"], 3);
     assert_eq!(documents[1]["metadata"]["labels"]["crossplane.io/claim-name"], "blog");
@@ -34,7 +35,8 @@ fn a_claim_is_rendered_as_its_xr() {
     // In a dump, the XR has the name that the cluster gave it.
     let bound = with(documents[0].clone(), json!({"metadata": {"name": "blog-x7k2p"}}));
     folder.write("dump.yaml", stream([&bound, &existing("a")]));
-    let documents = render_with(&folder, &server, &["--xrd", "xrd.yaml", "-o", "dump.yaml"]).documents();
+    let documents =
+        render_with(&folder, &server, &["--xrd", "xrd.yaml", "-o", "dump.yaml"]).documents();
     assert_eq!(documents[1]["metadata"]["ownerReferences"][0]["name"], "blog-x7k2p");
 }
 
@@ -72,14 +74,18 @@ fn nested_xrs_are_rendered_and_find_their_own_observed_resources() {
 fn a_nested_xr_needs_exactly_one_composition() {
     let (folder, server) = (project(), nesting());
     let page = composition("Page", &["fn"]);
-    folder.write("more.yaml", stream([&page, &with(page.clone(), json!({"metadata": {"name": "other"}}))]));
+    folder.write(
+        "more.yaml",
+        stream([&page, &with(page.clone(), json!({"metadata": {"name": "other"}}))]),
+    );
     let ran = render_with(&folder, &server, &["--compositions", "more.yaml"]);
     ran.expect(1, &[r#"matches both "page" and "other""#]);
 }
 
 #[test]
 fn an_xr_that_composes_itself_is_refused() {
-    let server = Scripted::always(composing(json!({"apiVersion": "example.org/v1", "kind": "Site"})));
+    let server =
+        Scripted::always(composing(json!({"apiVersion": "example.org/v1", "kind": "Site"})));
     let ran = render_with(&project(), &server, &["--compositions", "composition.yaml"]);
     ran.expect(1, &["nested more than 16 deep"]);
 }
@@ -89,7 +95,8 @@ fn its_own_output_and_a_dump_are_observed_state() {
     let response = with(composing(config_map()), json!({"context": {"k": "v"}}));
     let (folder, server) = (project(), Scripted::always(response));
     for format in ["yaml", "json"] {
-        folder.write("out", render_with(&folder, &server, &["-r", "-c", "--format", format]).stdout);
+        folder
+            .write("out", render_with(&folder, &server, &["-r", "-c", "--format", format]).stdout);
         render_with(&folder, &server, &["-o", "out"]).expect(0, &[]);
         assert_eq!(observed_keys(&server.take_requests()[1]), ["a"]);
     }
@@ -107,7 +114,8 @@ fn its_own_output_and_a_dump_are_observed_state() {
 #[test]
 fn json_is_a_list_of_the_same_documents() {
     let (folder, server) = (project(), Scripted::always(composing(config_map())));
-    let list: Value = serde_json::from_str(&render_with(&folder, &server, &["--format=json"]).stdout).unwrap();
+    let list: Value =
+        serde_json::from_str(&render_with(&folder, &server, &["--format=json"]).stdout).unwrap();
     assert_eq!(list["items"], json!(render_with(&folder, &server, &[]).documents()));
 }
 
@@ -128,7 +136,10 @@ fn what_the_output_hides_is_named_on_stderr() {
     }));
     let folder = project();
     folder.write("observed.yaml", existing("old"));
-    folder.write("net.yaml", json!({"apiVersion": "example.org/v1", "kind": "Net", "metadata": {"name": "n"}}));
+    folder.write(
+        "net.yaml",
+        json!({"apiVersion": "example.org/v1", "kind": "Net", "metadata": {"name": "n"}}),
+    );
     let ran = render_with(&folder, &server, &["-o", "observed.yaml", "-e", "net.yaml"]);
     let warnings = [
         r#"resource "old", ConfigMap/old (web), would be deleted"#,
@@ -146,14 +157,17 @@ fn what_the_output_hides_is_named_on_stderr() {
 #[test]
 fn explain_shows_each_step_and_no_secret_even_when_one_fails() {
     let secret = json!({"apiVersion": "v1", "kind": "Secret", "stringData": {"pin": "4711"}});
-    let settings = with(config_map(), json!({"data": {"url": "db://me:hunter2@host", "size": "1"}}));
+    let settings =
+        with(config_map(), json!({"data": {"url": "db://me:hunter2@host", "size": "1"}}));
     let first = json!({"desired": {
         "composite": {"connectionDetails": {"token": "dG9wLXNlY3JldA=="}},
         "resources": {"a": {"resource": settings}, "keys": {"resource": secret}},
     }});
     let changed = json!({"resource": with(settings.clone(), json!({"data": {"size": "2"}})), "ready": "READY_TRUE"});
-    let second = json!({"desired": {"resources": {"a": changed}}, "context": {"copy": "top-secret"}});
-    let fatal = with(second.clone(), json!({"results": [{"severity": "SEVERITY_FATAL", "message": "no"}]}));
+    let second =
+        json!({"desired": {"resources": {"a": changed}}, "context": {"copy": "top-secret"}});
+    let fatal =
+        with(second.clone(), json!({"results": [{"severity": "SEVERITY_FATAL", "message": "no"}]}));
     let folder = project();
     folder.write("composition.yaml", composition("Site", &["fn", "fn", "fn"]));
     let login = json!({"apiVersion": "v1", "kind": "Secret", "data": {"password": "aHVudGVyMg=="}});
@@ -162,7 +176,8 @@ fn explain_shows_each_step_and_no_secret_even_when_one_fails() {
     let flags = ["--explain", "--function-credentials", "login.yaml"];
     let ran = render_with(&folder, &Scripted::in_turn(vec![first, second, fatal]), &flags);
     ran.expect(1, &[r#"step "fn" (fn): 1 call, "#, " B, response "]);
-    let changes: Vec<_> = ran.stderr.lines().filter(|line| line.starts_with(' ')).map(str::trim).collect();
+    let changes: Vec<_> =
+        ran.stderr.lines().filter(|line| line.starts_with(' ')).map(str::trim).collect();
     let expected = [
         "~ XR",
         "+ connection detail token: <redacted>",
@@ -186,7 +201,8 @@ fn explain_shows_each_step_and_no_secret_even_when_one_fails() {
 #[test]
 fn requirements_that_never_settle_show_what_differed() {
     let ask = |turn| {
-        let selector = json!({"apiVersion": "v1", "kind": "ConfigMap", "matchName": format!("try-{turn}")});
+        let selector =
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "matchName": format!("try-{turn}")});
         json!({"requirements": {"resources": {"settings": selector}}})
     };
     let ran = render_with(&project(), &Scripted::in_turn((1..=7).map(ask).collect()), &[]);
@@ -211,8 +227,11 @@ fn watch_renders_again_after_a_change_and_outlives_an_error() {
     let log = File::create(folder.path("log")).unwrap();
     let mut command = folder.command();
     command.args(RENDER).args(["--watch", "-x", "--function", &format!("fn={}", server.address)]);
-    let _watching = super::sources::Background(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap());
-    let wait_for = |text| wait_until(text, || fs::read_to_string(folder.path("log")).unwrap().contains(text));
+    let _watching = super::sources::Background(
+        command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap(),
+    );
+    let wait_for =
+        |text| wait_until(text, || fs::read_to_string(folder.path("log")).unwrap().contains(text));
 
     wait_for("title: Hello");
     folder.write("xr.yaml", "kind: [");

@@ -46,7 +46,9 @@ fn a_step_without_a_function_is_shown_at_its_line() {
 #[test]
 fn wrong_usage_exits_2() {
     let folder = project();
-    folder.run(["render", "missing.yaml", "composition.yaml"]).expect(2, &["missing.yaml", "hint:"]);
+    folder
+        .run(["render", "missing.yaml", "composition.yaml"])
+        .expect(2, &["missing.yaml", "hint:"]);
     for (flags, says) in [
         (&["--function", "fn=nowhere"][..], "does not exist"),
         (&["--function-args", "fn='open"], "quote"),
@@ -82,7 +84,8 @@ fn flags_for_upstreams_engine_are_accepted_with_a_note() {
     let (folder, server) = (project(), Scripted::always(json!({})));
     let plain = render_with(&folder, &server, &[]);
     assert_eq!(plain.stderr, "");
-    let flags = ["--crossplane-version=v2", "--crossplane-docker-network=n", "-fp.yaml", "--cache-dir=c"];
+    let flags =
+        ["--crossplane-version=v2", "--crossplane-docker-network=n", "-fp.yaml", "--cache-dir=c"];
     let more = ["--max-concurrency=2", "--verbose", "--config=c", "--function-args=fm=-d"];
     let ran = render_with(&folder, &server, &[flags, more].concat());
     ran.expect(0, &["--crossplane-version does nothing", r#"no step uses the function "fm""#]);
@@ -92,7 +95,8 @@ fn flags_for_upstreams_engine_are_accepted_with_a_note() {
 #[test]
 fn an_operation_refuses_what_a_cluster_would_not_run() {
     let folder = project();
-    let server = Scripted::always(super::composing(json!({"apiVersion": "v1", "kind": "ConfigMap"})));
+    let server =
+        Scripted::always(super::composing(json!({"apiVersion": "v1", "kind": "ConfigMap"})));
     let operation = json!({
         "apiVersion": "ops.crossplane.io/v1alpha1",
         "kind": "Operation",
@@ -100,7 +104,8 @@ fn an_operation_refuses_what_a_cluster_would_not_run() {
         "spec": {"mode": "Pipeline", "pipeline": [{"step": "run", "functionRef": {"name": "fn"}}]},
     });
     let source = format!("--function=fn={}", server.address);
-    let run = |file, more: &[&str]| folder.run(["operation", "render", file, &source].iter().chain(more));
+    let run =
+        |file, more: &[&str]| folder.run(["operation", "render", file, &source].iter().chain(more));
     folder.write("op.yaml", &operation);
     run("op.yaml", &[]).expect(1, &[r#"resource "a": it has no name"#]);
     run("xr.yaml", &[]).expect(1, &["expected an Operation"]);

@@ -11,7 +11,8 @@ use crate::support::Folder;
 fn every_recorded_run_gives_the_same_requests_and_bytes() {
     let Some(path) = shared("recorded/render.jsonl") else { return };
     let cases = json_lines(&path);
-    let failures = failures(&cases, |case| replay(case).map_err(|why| format!("{}: {why}", case["name"])));
+    let failures =
+        failures(&cases, |case| replay(case).map_err(|why| format!("{}: {why}", case["name"])));
     assert!(cases.len() > 100 && failures.is_empty(), "{}", failures.join("\n"));
 }
 
@@ -33,8 +34,10 @@ fn replay(case: &Value) -> Result<(), String> {
         .map_err(|change| format!("requests: {change}"))?;
 
     let documents = |stdout: &str| {
-        let has_real_time = |line: &&str| case["timestamps"] == true && line.contains("lastTransitionTime");
-        let kept: String = stdout.split_inclusive('\n').filter(|line| !has_real_time(line)).collect();
+        let has_real_time =
+            |line: &&str| case["timestamps"] == true && line.contains("lastTransitionTime");
+        let kept: String =
+            stdout.split_inclusive('\n').filter(|line| !has_real_time(line)).collect();
         let mut documents: Vec<_> = kept.split("---\n").map(Value::from).collect();
         if case["unordered"] == true {
             documents.sort_by_key(Value::to_string);

@@ -93,7 +93,8 @@ pub fn comparable(mut value: Value) -> Value {
 async fn answer(
     call: http::Request<Incoming>,
     script: Arc<Script>,
-) -> Result<http::Response<impl hyper::body::Body<Data = Bytes, Error = Infallible>>, hyper::Error> {
+) -> Result<http::Response<impl hyper::body::Body<Data = Bytes, Error = Infallible>>, hyper::Error>
+{
     let path = call.uri().path().to_owned();
     let request = calls::decode_request(&call.into_body().collect().await?.to_bytes()[5..]);
     let (frame, (code, message)) = match script(&path, &request) {

@@ -24,7 +24,8 @@ fn crossplanes_engine_agrees_on_the_corpus() {
 #[test]
 fn crossplanes_engine_agrees_on_our_examples() {
     let Some(tools) = tools() else { return };
-    let crates = ["examples", "functions"].map(|parent| checkout().join(parent).read_dir().unwrap());
+    let crates =
+        ["examples", "functions"].map(|parent| checkout().join(parent).read_dir().unwrap());
     let examples = crates.into_iter().flatten().map(|entry| entry.unwrap()).map(|entry| Case {
         name: entry.file_name().into_string().unwrap(),
         path: entry.path().join("example"),
@@ -42,7 +43,8 @@ fn compare_all(tools: &Tools, cases: &[Case], what: &str) {
         let args = prepare(case, observed, &folder, &servers);
         let theirs = upstream(tools, &folder, &args);
         *refused.lock().unwrap() += usize::from(theirs.code != Some(0));
-        agree(&theirs, &folder.run(&args)).map_err(|why| format!("{} (observed: {observed}): {why}", case.name))
+        agree(&theirs, &folder.run(&args))
+            .map_err(|why| format!("{} (observed: {observed}): {why}", case.name))
     });
     let (agreed, refused) = (runs.len() - failures.len(), refused.into_inner().unwrap());
     println!("{agreed} of {} {what} runs agree; Crossplane refuses {refused}", runs.len());
@@ -58,9 +60,13 @@ fn prepare(case: &Case, observed: bool, folder: &Folder, servers: &Servers) -> V
         served(manifest["metadata"]["name"].as_str().unwrap(), &servers.address(program))
     });
     folder.write("functions.yaml", stream(&functions.collect::<Vec<_>>()));
-    folder.write("composition.yaml", Composition::load(&case.path.join("composition.yaml")).unwrap().object);
+    folder.write(
+        "composition.yaml",
+        Composition::load(&case.path.join("composition.yaml")).unwrap().object,
+    );
     folder.write("xr.yaml", load::composite(&case.path.join("xr.yaml")).unwrap());
-    let args = ["composition", "render", "xr.yaml", "composition.yaml", "functions.yaml", "-r", "-c"];
+    let args =
+        ["composition", "render", "xr.yaml", "composition.yaml", "functions.yaml", "-r", "-c"];
     let mut args: Vec<_> = args.map(String::from).into();
     args.extend(case.flags(&["required", "credentials", "xrd"]));
     if !observed {
@@ -77,7 +83,8 @@ fn prepare(case: &Case, observed: bool, folder: &Folder, servers: &Servers) -> V
         let status = json!({"status": {"atProvider": {"id": "id-1", "arn": "arn-1"}, "conditions": [ready]}});
         let mut created = folder.run(&args).documents().split_off(1);
         created.retain(|object| object["apiVersion"] != load::RENDER_API_VERSION);
-        let created: Vec<_> = created.into_iter().map(|object| with(object, status.clone())).collect();
+        let created: Vec<_> =
+            created.into_iter().map(|object| with(object, status.clone())).collect();
         folder.write("observed.yaml", stream(&created));
     }
     args.extend(["-o", "observed.yaml"].map(String::from));
@@ -87,7 +94,10 @@ fn prepare(case: &Case, observed: bool, folder: &Folder, servers: &Servers) -> V
 /// Runs the `crossplane` CLI with Crossplane's engine.
 pub fn upstream(tools: &Tools, folder: &Folder, args: &[impl AsRef<OsStr>]) -> Ran {
     let mut command = Command::new(tools.path("bin/crossplane"));
-    command.args(args).args(["--timeout=5m", "--crossplane-binary"]).arg(tools.path("bin/crossplane-core"));
+    command
+        .args(args)
+        .args(["--timeout=5m", "--crossplane-binary"])
+        .arg(tools.path("bin/crossplane-core"));
     let ours = folder.command();
     command.envs(ours.get_envs().filter_map(|(key, value)| Some((key, value?))));
     command.current_dir(folder.path("")).env("HOME", folder.path("")).output().unwrap().into()
@@ -96,12 +106,16 @@ pub fn upstream(tools: &Tools, folder: &Folder, args: &[impl AsRef<OsStr>]) -> R
 /// Both refuse, or both print the same bytes, but for the order of results, which is random upstream.
 pub fn agree(theirs: &Ran, ours: &Ran) -> Result<(), String> {
     if theirs.code != ours.code {
-        return Err(format!("exit {:?}, not {:?}: {}{}", ours.code, theirs.code, theirs.stderr, ours.stderr));
+        return Err(format!(
+            "exit {:?}, not {:?}: {}{}",
+            ours.code, theirs.code, theirs.stderr, ours.stderr
+        ));
     }
     let in_order = |ran: &Ran| {
         let documents = ran.stdout.split_inclusive('\n').collect::<Vec<_>>();
         let documents = documents.split(|line| *line == "---\n").map(<[_]>::concat);
-        let (mut results, mut all): (Vec<_>, Vec<_>) = documents.partition(|text| text.contains("\nkind: Result\n"));
+        let (mut results, mut all): (Vec<_>, Vec<_>) =
+            documents.partition(|text| text.contains("\nkind: Result\n"));
         results.sort();
         all.append(&mut results);
         all
