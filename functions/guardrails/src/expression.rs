@@ -62,13 +62,13 @@ pub struct Evaluator<'a> {
     xr: OnceCell<Outcome>,
     resources: OnceCell<Outcome>,
     environment: OnceCell<Outcome>,
-    pub redactor: Redactor<'a>,
+    redactor: OnceCell<Redactor>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(req: &'a Request) -> Self {
-        let (budget, xr, resources, environment) = Default::default();
-        Self { req, budget, xr, resources, environment, redactor: Redactor::new(req) }
+        let (budget, xr, resources, environment, redactor) = Default::default();
+        Self { req, budget, xr, resources, environment, redactor }
     }
 
     pub fn eval(&mut self, program: &Program, subject: &Subject<'_>) -> Outcome {
@@ -95,14 +95,19 @@ impl<'a> Evaluator<'a> {
         self.eval(program, subject)?.to_bool()
     }
 
-    /// Says that an expression failed, and why.
-    pub fn failure(&self, error: &cel::Error) -> String {
-        let hint = match error.to_string().contains("no such key") {
-            true => " (guard a field that may be absent with has() or .?)",
-            false => "",
-        };
-        format!("cannot evaluate {}{hint}", self.redactor.redact(error.to_string()))
+    /// Text that an expression gave, made fit for a message.
+    pub fn redact(&self, text: &str) -> String {
+        self.redactor.get_or_init(|| Redactor::new(self.req)).redact(text)
     }
+}
+
+/// Says that an expression failed, and why.
+pub fn failure(error: &cel::Error) -> String {
+    let hint = match error.to_string().contains("no such key") {
+        true => " (guard a field that may be absent with has() or .?)",
+        false => "",
+    };
+    format!("cannot evaluate {error}{hint}")
 }
 
 fn convert(resource: Option<&Resource>) -> Outcome {

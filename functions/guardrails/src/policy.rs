@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crossfn::prelude::*;
 use crossfn_kube::cel::{self, Program, Type};
 
-use crate::expression::{Evaluator, Subject, compile};
+use crate::expression::{Evaluator, Subject, compile, failure};
 use crate::input::{self, PolicyAction, Target};
 use crate::report::Report;
 use crate::scope::Scope;
@@ -78,7 +78,7 @@ impl<'a> Policy<'a> {
                     }
                     Ok(message) => report.denials.push(describe(message)),
                     Err(error) => {
-                        report.denials.push(describe(evaluator.failure(&error)));
+                        report.denials.push(describe(failure(&error)));
                         // It would run away again for each of the other resources.
                         if error.is_limit() {
                             return;
@@ -126,10 +126,10 @@ impl Validation<'_> {
         let fixed = fixed.unwrap_or_else(|| format!("expected {}", self.input.expression.trim()));
         match self.message.as_ref().map(|program| evaluator.eval(program, subject)) {
             Some(Ok(cel::Value::String(text))) if !text.trim().is_empty() => {
-                evaluator.redactor.redact(text.to_string())
+                evaluator.redact(&text)
             }
             Some(Err(error)) => {
-                format!("{fixed}, and {}", evaluator.failure(&error.context("messageExpression")))
+                format!("{fixed}, and {}", failure(&error.context("messageExpression")))
             }
             _ => fixed,
         }

@@ -1,6 +1,5 @@
 //! Keeps the values of composed Secrets out of messages that expressions produce.
 
-use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -11,19 +10,17 @@ use crossfn::prelude::*;
 /// Anything shorter is in too many ordinary words.
 const MIN_LENGTH: usize = 4;
 
-pub struct Redactor<'a> {
-    req: &'a Request,
-    secrets: OnceCell<Vec<String>>,
+pub struct Redactor {
+    secrets: Vec<String>,
 }
 
-impl<'a> Redactor<'a> {
-    pub fn new(req: &'a Request) -> Self {
-        Self { req, secrets: OnceCell::new() }
+impl Redactor {
+    pub fn new(req: &Request) -> Self {
+        Self { secrets: secret_values(req) }
     }
 
-    pub fn redact(&self, text: String) -> String {
-        let secrets = self.secrets.get_or_init(|| secret_values(self.req));
-        secrets.iter().fold(text, |text, secret| text.replace(secret, "(redacted)"))
+    pub fn redact(&self, text: &str) -> String {
+        self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "(redacted)"))
     }
 }
 

@@ -57,7 +57,7 @@ pub fn first_covering<'r, T>(
     let subject = Subject::existing(observed);
     for (index, (scope, rule)) in rules.iter().enumerate() {
         let covers = scope.covers(&subject, evaluator).map_err(|error| {
-            format!("{field}[{index}] on {:?}: {}", observed.key(), evaluator.failure(&error))
+            format!("{field}[{index}] on {:?}: {}", observed.key(), expression::failure(&error))
         })?;
         if covers {
             return Ok(Some(rule));

@@ -109,6 +109,6 @@ fn a_secrets_values_never_reach_a_message() {
     ]);
     let rsp =
         check(request(json!({})).desired("login", secret), json!({"validations": validations}));
-    assert_fatal(&rsp, "no such key: (redacted) (guard");
+    assert_fatal(&rsp, "no such key: (computed) (guard");
     assert_fatal(&rsp, ": (redacted) is (redacted)");
 }

@@ -1,6 +1,7 @@
 //! The function, called as Crossplane calls it. The suites in `example/` cover whole lives.
 #![allow(clippy::unwrap_used, reason = "a broken fixture should fail the test that uses it")]
 
+mod app_environment;
 mod limits;
 mod places;
 mod sources;

@@ -1,6 +1,6 @@
 //! Why an expression could not be compiled or evaluated.
 
-/// A fault in an expression. It names types, fields and keys, but never the values that were read.
+/// A fault in an expression. It shows types and parts of the source, but no value that was read.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {

@@ -62,7 +62,7 @@ impl Evaluator<'_> {
         (self.variables)(name).unwrap_or_else(|| Err(Error::new(format!("{name} has no value"))))
     }
 
-    fn lookup(&mut self, [target, key]: &[Node; 2], if_absent: &IfAbsent) -> Result<Value> {
+    fn lookup(&mut self, [target, key_node]: &[Node; 2], if_absent: &IfAbsent) -> Result<Value> {
         // After `a.?b`, the rest of a chain of fields is optional too.
         let (target, if_absent) = match (self.eval(target)?, if_absent) {
             (Value::Optional(None), IfAbsent::False) => return Ok(false.into()),
@@ -71,13 +71,13 @@ impl Evaluator<'_> {
             (Value::Optional(Some(inner)), _) => (Value::clone(&inner), &IfAbsent::None),
             plain => plain,
         };
-        let key = self.eval(key)?;
+        let key = self.eval(key_node)?;
         self.meter.charge_text(key.text_len())?;
         match (find(&target, &key)?, if_absent) {
             (found, IfAbsent::False) => Ok(found.is_some().into()),
             (found, IfAbsent::None) => Ok(Value::optional(found.cloned())),
             (Some(value), _) | (None, IfAbsent::Default(value)) => Ok(value.clone()),
-            (None, IfAbsent::Fail) => Err(absent(&target, &key)),
+            (None, IfAbsent::Fail) => Err(absent(&target, key_node)),
         }
     }
 
@@ -86,7 +86,7 @@ impl Evaluator<'_> {
         for node in nodes {
             arguments.push(self.eval(node)?);
         }
-        library::call(overloads, &arguments, self.meter)
+        library::call(overloads, nodes, &arguments, self.meter)
     }
 
     fn conditional(&mut self, [condition, then, otherwise]: &[Node; 3]) -> Result<Value> {
@@ -246,11 +246,12 @@ fn find<'a>(target: &'a Value, key: &Value) -> Result<Option<&'a Value>> {
     }
 }
 
-fn absent(target: &Value, key: &Value) -> Error {
-    let name = match (key.as_str(), key.as_whole()) {
-        (Some(text), _) if text.len() <= 512 => text.to_owned(),
-        (_, Some(number)) => number.to_string(),
-        _ => format!("a {}", key.type_name()),
+/// Names the key only if the expression spells it, as a computed one may be a secret.
+fn absent(target: &Value, key: &Node) -> Error {
+    let name = match key {
+        Node::Constant(Value::String(text)) => text.chars().take(200).collect(),
+        Node::Constant(Value::Int(number)) => number.to_string(),
+        _ => "(computed)".to_owned(),
     };
     Error::new(match target {
         Value::Map(_) => format!("no such key: {name}"),

@@ -23,6 +23,7 @@ pub(super) use lists::sort_by_key;
 pub(super) use time::{parse_date, parse_timestamp};
 
 use super::budget::Meter;
+use super::node::Node;
 use super::{Dialect, Error, Result, Type, Value};
 
 const A: Type = Type::Parameter(0);
@@ -164,12 +165,17 @@ impl Library {
 }
 
 /// Runs the first overload that the arguments fit.
-pub(super) fn call(overloads: &[&Overload], args: &[Value], meter: &mut Meter) -> Result<Value> {
+pub(super) fn call(
+    overloads: &[&Overload],
+    nodes: &[Node],
+    args: &[Value],
+    meter: &mut Meter,
+) -> Result<Value> {
     let fits = |overload: &&Overload| {
         overload.takes_any || args.iter().zip(&overload.parameters).all(|(arg, ty)| arg.fits(ty))
     };
     let name = overloads.first().map_or("", |overload| overload.name);
-    let mut call = Call { name, args, meter };
+    let mut call = Call { name, nodes, args, meter };
     let overload = overloads.iter().copied().find(fits).ok_or_else(|| call.no_overload())?;
     (overload.run)(&mut call)
 }
@@ -178,6 +184,7 @@ pub(super) fn call(overloads: &[&Overload], args: &[Value], meter: &mut Meter) -
 /// or result can be larger than its arguments pays for the rest itself, beforehand.
 struct Call<'a> {
     name: &'static str,
+    nodes: &'a [Node],
     args: &'a [Value],
     meter: &'a mut Meter,
 }
@@ -213,6 +220,11 @@ impl<'a> Call<'a> {
 
     fn error(&self, problem: impl std::fmt::Display) -> Error {
         Error::new(format!("{}(): {problem}", self.name))
+    }
+
+    /// Whether the expression spells an argument. Only then may an error show it.
+    fn is_literal(&self, index: usize) -> bool {
+        matches!(self.nodes[index], Node::Constant(_))
     }
 
     fn no_overload(&self) -> Error {

@@ -117,7 +117,7 @@ fn slice(call: &mut Call<'_>) -> Result<Value> {
     let bounds = usize::try_from(start).ok().zip(usize::try_from(end).ok());
     match bounds.and_then(|(start, end)| items.get(start..end)) {
         Some(part) => Ok(Value::list(part.iter().cloned())),
-        None => Err(call.error(format_args!("{start} to {end} is no part of the list"))),
+        None => Err(call.error("the range is no part of the list")),
     }
 }
 

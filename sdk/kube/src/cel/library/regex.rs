@@ -28,8 +28,11 @@ fn prepare<'a>(call: &mut Call<'a>) -> Result<(&'a str, Arc<Regex>)> {
     let (text, pattern) = (call.text(0)?, call.text(1)?);
     call.meter.charge_text(text.len().saturating_mul(pattern.len() / 4))?;
     call.meter.check_time()?;
-    let regex = COMPILED.get_or_try_insert(pattern, || Regex::new(pattern));
-    Ok((text, regex.map_err(|error| call.error(error))?))
+    match COMPILED.get_or_try_insert(pattern, || Regex::new(pattern)) {
+        Ok(regex) => Ok((text, regex)),
+        Err(error) if call.is_literal(1) => Err(call.error(error)),
+        Err(_) => Err(call.error("the computed pattern is no regular expression")),
+    }
 }
 
 fn matches(call: &mut Call<'_>) -> Result<Value> {

@@ -41,7 +41,7 @@ fn offset(call: &Call<'_>, text: &str, argument: usize) -> Result<Option<usize>>
     let index = call.int(argument)?;
     let mut offsets = text.char_indices().map(|(offset, _)| offset).chain([text.len()]);
     let offset = usize::try_from(index).ok().and_then(|index| offsets.nth(index));
-    offset.map(Some).ok_or_else(|| call.error(format_args!("index out of range: {index}")))
+    offset.map(Some).ok_or_else(|| call.error("index out of range"))
 }
 
 fn char_at(call: &mut Call<'_>) -> Result<Value> {

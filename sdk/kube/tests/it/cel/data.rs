@@ -108,4 +108,11 @@ fn errors_do_not_show_values() {
         let error = test(&Type::String, &secret, &format!("dyn({call}(self)) == 1")).unwrap_err();
         assert!(error.starts_with(call) && !error.contains("hunter2"), "{error}");
     }
+    for (expression, expected) in [
+        ("{'a': true}[self]", "no such key: (computed)"),
+        ("[true][size(self)]", "index out of bounds: (computed)"),
+        ("'a'.matches('(' + self)", "matches(): the computed pattern is no regular expression"),
+    ] {
+        assert_eq!(test(&Type::String, &secret, expression).unwrap_err(), expected);
+    }
 }
