@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use crossfn::{Object, Request, Resource, Result};
 use crossfn_kube::cache::Cache;
 use crossfn_kube::cel::{Budget, Env, Numbers, Program, Type, Value};
+use serde_json::Value as Json;
 
 /// The values of the protocol's `Ready` enum, in order.
 const READY: [&str; 3] = ["READY_UNSPECIFIED", "READY_TRUE", "READY_FALSE"];
@@ -65,34 +66,32 @@ impl<'r> Conditions<'r> {
 
     fn decode(&self, variable: &str) -> Result<Value> {
         let req = self.req;
-        match variable {
+        let (xr, ready, resources) = match variable {
             "observed" => {
-                let composite = req.observed_composite().map(|xr| (xr, xr.ready()));
-                state(composite, req.observed_resources())
+                let xr = req.observed_composite();
+                (xr, xr.and_then(Resource::ready), req.observed_resources())
             }
-            "desired" => {
-                let composite = req.desired_composite().map(|xr| (xr, self.composite_ready));
-                state(composite, req.desired_resources())
-            }
-            _ => req.context_object().map_or_else(|| Ok(message([])), dynamic),
-        }
+            "desired" => (req.desired_composite(), self.composite_ready, req.desired_resources()),
+            _ => return req.context_object().map_or_else(|| Ok(message([])), dynamic),
+        };
+        let outline = &req.outline(|_| Json::Null)[variable];
+        let composite = xr.map(|xr| resource(xr, ready, &outline["composite"])).transpose()?;
+        let entries = resources.iter().map(|entry| {
+            let key = entry.key();
+            Ok((key, resource(entry, entry.ready(), &outline["resources"][key])?))
+        });
+        let entries = entries.collect::<Result<Vec<_>>>()?;
+        let resources = (!entries.is_empty()).then(|| Value::object(entries));
+        Ok(message([("composite", composite), ("resources", resources)]))
     }
 }
 
-fn state(composite: Option<(&Resource, Option<bool>)>, resources: &[Resource]) -> Result<Value> {
-    let entries = resources.iter().map(|entry| Ok((entry.key(), resource(entry, entry.ready())?)));
-    let entries = entries.collect::<Result<Vec<_>>>()?;
-    Ok(message([
-        ("composite", composite.map(|(xr, ready)| resource(xr, ready)).transpose()?),
-        ("resources", (!entries.is_empty()).then(|| Value::object(entries))),
-    ]))
-}
-
-fn resource(resource: &Resource, ready: Option<bool>) -> Result<Value> {
+/// Only the `outline` tells an empty body from none.
+fn resource(resource: &Resource, ready: Option<bool>, outline: &Json) -> Result<Value> {
     let details = resource.connection_details();
     let bytes = details.iter().map(|(key, secret)| (key, Value::bytes(secret.expose())));
     Ok(message([
-        ("resource", (!resource.is_empty()).then(|| dynamic(resource)).transpose()?),
+        ("resource", outline.get("resource").map(|_| dynamic(resource)).transpose()?),
         ("connection_details", (!details.is_empty()).then(|| Value::object(bytes))),
         ("ready", ready.map(|ready| Value::from(if ready { 1_i64 } else { 2 }))),
     ]))

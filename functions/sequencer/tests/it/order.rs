@@ -117,6 +117,31 @@ fn a_condition_sees_an_earlier_reset_of_readiness() {
 }
 
 #[test]
+fn a_condition_tells_an_empty_body_from_none() {
+    let mut request = request(&[&["a", "b"]], &["a", "b"], &[]);
+    request["input"]["rules"][0]["condition"] = "has(desired.composite.resource)".into();
+    assert_eq!(keys(&call(request.clone())), ["a", "b"]);
+    request["desired"]["composite"]["resource"] = json!({});
+    assert_eq!(keys(&call(request)), ["a"]);
+}
+
+#[test]
+fn a_failed_condition_does_not_show_a_connection_detail() {
+    let secret = "string(observed.resources.a.connection_details.password)";
+    for condition in
+        ["int(@) > 0", "duration(@) > duration('1s')", "{'a': true}[@]", "''.matches(@)", "dyn(@)"]
+    {
+        let mut request = request(&[&["a", "b"]], &["a", "b"], &["a"]);
+        request["observed"]["resources"]["a"]["connectionDetails"] =
+            json!({"password": "aHVudGVyMig="});
+        request["input"]["rules"][0]["condition"] = condition.replace('@', secret).into();
+        let response = call(request);
+        assert_fatal(&response, &["rules[0].condition"]);
+        assert!(!response.to_string().contains("hunter2("), "{response}");
+    }
+}
+
+#[test]
 fn errors_name_the_rule() {
     let mut request = request(&[&["a"], &["a", "b["]], &["a"], &[]);
     assert_fatal(&call(request.clone()), &["rules[1].sequence", "b["]);
