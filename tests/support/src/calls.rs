@@ -44,6 +44,13 @@ pub fn fatal_message(response: &Value) -> Option<&str> {
     Some(message(fatal))
 }
 
+/// Panics unless the response is fatal, with each of `parts` in its message.
+#[track_caller]
+pub fn assert_fatal(response: &Value, parts: &[&str]) {
+    let message = fatal_message(response).unwrap_or_else(|| panic!("not fatal: {response}"));
+    assert!(parts.iter().all(|part| message.contains(part)), "{message}");
+}
+
 type Amendment = Box<dyn Fn(&mut Value)>;
 
 /// Checks a function against the recorded calls of the upstream function that it replaces.

@@ -7,7 +7,7 @@ mod resources;
 mod transforms;
 
 use crossfn::Request;
-use crossfn_test_support::calls::{Replay, decode_response, encode_request, fatal_message};
+use crossfn_test_support::calls::{Replay, assert_fatal, decode_response, encode_request};
 use function_patch_and_transform::function;
 use serde_json::{Value, json};
 
@@ -18,12 +18,6 @@ fn serve(args: &[String], request: &[u8]) -> Vec<u8> {
 /// Calls the function in protobuf JSON.
 fn call(request: Value) -> Value {
     decode_response(&serve(&[], &encode_request(&request)))
-}
-
-#[track_caller]
-fn assert_fatal(response: &Value, parts: &[&str]) {
-    let message = fatal_message(response).unwrap_or_else(|| panic!("not fatal: {response}"));
-    assert!(parts.iter().all(|part| message.contains(part)), "{message}");
 }
 
 #[test]
