@@ -4,7 +4,7 @@ use std::io::Read;
 
 use crossfn_harness::internal::package::{Layer, Package};
 use crossfn_kube::yaml;
-use crossfn_test_support::shared;
+use crossfn_test_support::{checkout, shared};
 use serde_json::Value;
 
 use crate::packages::{AMD64, Home, METADATA, executable};
@@ -216,4 +216,22 @@ fn a_damaged_package_is_refused() {
     assert!(problem("a").contains("does not match its digest"));
     home.write("a/index.json", home.read("a/index.json").replace(&digest, "sha256:../../../amd64"));
     assert!(problem("a").contains("not a SHA-256 digest"));
+}
+
+#[test]
+fn every_function_here_has_what_a_package_needs() {
+    let home = Home::with_function();
+    for parent in ["functions", "examples"] {
+        std::os::unix::fs::symlink(checkout().join(parent), home.path(parent)).unwrap();
+        for folder in home.path(parent).read_dir().unwrap() {
+            let name = folder.unwrap().file_name();
+            let ran =
+                home.crossfn(&format!("package {parent}/{} --binary amd64 -o a", name.display()));
+            assert!(
+                ran.ok().starts_with("sha256:") && !ran.stderr.contains("warning"),
+                "{}",
+                ran.stderr
+            );
+        }
+    }
 }

@@ -39,15 +39,27 @@ impl SyntaxError {
     pub fn new(at: impl Into<Position>, message: impl Into<String>, hint: &str) -> Self {
         Self { diagnostic: Diagnostic::new(message).with_hint(hint), position: at.into() }
     }
+
+    /// Hints at what pasting leaves in or just before the failing line, which is hard to see.
+    fn with_pasted_cause(mut self, text: &str) -> Self {
+        let mut lines =
+            text.lines().take(self.position.line).skip(self.position.line.saturating_sub(2));
+        let hint = lines.find_map(|line| match line.trim_start_matches(' ') {
+            line if line.starts_with("```") => Some("remove the Markdown fence"),
+            line if line.starts_with('\t') => Some("indent with spaces, not tabs"),
+            line if line.contains('\u{a0}') => Some("replace no-break spaces (U+00A0) with spaces"),
+            _ => None,
+        });
+        if let Some(hint) = hint {
+            self.diagnostic = self.diagnostic.with_hint(hint);
+        }
+        self
+    }
 }
 
 impl From<ScanError> for SyntaxError {
     fn from(error: ScanError) -> Self {
         let hint = match error.kind() {
-            ErrorKind::TabNotAllowed
-            | ErrorKind::TabInBlockIndentation
-            | ErrorKind::TabInIndentation
-            | ErrorKind::TabAtBlockScalarStart => "indent with spaces",
             ErrorKind::UnknownAnchor => "quote a value that starts with `*`, or define the anchor",
             ErrorKind::UnknownQuotedScalarEscape => "use single quotes around a backslash",
             ErrorKind::UnclosedQuotedScalar => "close the quote",
@@ -124,7 +136,8 @@ pub(super) fn document<T: Tree>(
             Err(error) if reparsed < MAX_REPARSED_BYTES => error,
             result => return result,
         };
-        text = repair::repair(&text, error.position).ok_or(error)?.into();
+        let repaired = repair::repair(&text, error.position);
+        text = repaired.ok_or_else(|| error.with_pasted_cause(&text))?.into();
         reparsed += text.len();
     }
 }

@@ -90,6 +90,13 @@ fn a_syntax_error_has_its_line_in_the_whole_file() {
 }
 
 #[test]
+fn hints_at_what_pasting_left() {
+    assert!(refusal("```yaml\na: 1\n```\n").ends_with("remove the Markdown fence"));
+    assert!(refusal("a:\n\tb: 1\n\tc: 2\n").ends_with("not tabs"));
+    assert!(refusal("a: 1\nb:\u{a0}2\nc: 3\n").contains("no-break spaces"));
+}
+
+#[test]
 fn no_text_panics() {
     let pieces: Vec<&str> = "- : , # * & ! | > ' \" \\ [ ] { } ? \t \n é a 1 << --- *a &a"
         .split(' ')
