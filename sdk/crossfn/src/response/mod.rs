@@ -158,9 +158,9 @@ impl Response {
     }
 
     /// As [`Response::encode`], without copying the desired state.
-    pub(crate) fn into_wire(mut self) -> Bytes {
+    pub(crate) fn into_wire(mut self) -> pb::RunFunctionResponse {
         let desired = self.desired.take();
-        self.message(desired).encode_to_vec().into()
+        self.message(desired)
     }
 
     fn message(&self, desired: Option<pb::State>) -> pb::RunFunctionResponse {

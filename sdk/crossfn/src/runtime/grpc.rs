@@ -10,6 +10,7 @@ use http::{HeaderMap, HeaderValue};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use tonic::Status;
+use tonic::body::Body;
 
 /// A byte that says whether the message is compressed, and four of length.
 const PREFIX: usize = 5;
@@ -38,8 +39,8 @@ impl Announced {
         }
     }
 
-    pub async fn read_message(mut self) -> Result<Bytes, Status> {
-        let mut message = Vec::new();
+    /// Reads the rest into an empty buffer.
+    pub async fn read_message(mut self, mut message: Vec<u8>) -> Result<Bytes, Status> {
         message
             .try_reserve_exact(self.size)
             .map_err(|_| Status::resource_exhausted("there is no memory for the request"))?;
@@ -69,27 +70,41 @@ async fn next_chunk(body: &mut Incoming) -> Result<Option<Bytes>, Status> {
     Ok(frame.and_then(|frame| frame.into_data().ok()))
 }
 
-/// A successful response. `held` is dropped once the message has been written to the connection.
-pub(super) fn reply(
-    message: &[u8],
-    held: impl Send + 'static,
-) -> http::Response<tonic::body::Body> {
-    struct Framed<T>(Vec<u8>, T);
+/// An encoded response behind its prefix.
+pub(super) struct Reply(Vec<u8>);
 
-    impl<T> AsRef<[u8]> for Framed<T> {
-        fn as_ref(&self) -> &[u8] {
-            &self.0
-        }
+impl Reply {
+    pub fn encode(message: &impl prost::Message) -> Self {
+        let size = message.encoded_len();
+        let mut framed = Vec::with_capacity(PREFIX + size);
+        framed.push(0);
+        framed.extend((size as u32).to_be_bytes());
+        message.encode_raw(&mut framed);
+        Self(framed)
     }
 
-    let framed = [&[0][..], &(message.len() as u32).to_be_bytes(), message].concat();
-    let mut trailers = HeaderMap::new();
-    trailers.insert(Status::GRPC_STATUS, HeaderValue::from_static("0"));
-    let body = Full::new(Bytes::from_owner(Framed(framed, held)))
-        .with_trailers(std::future::ready(Some(Ok(trailers))));
-    let mut response = http::Response::new(tonic::body::Body::new(body));
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
-    response
+    pub fn size(&self) -> usize {
+        self.0.len() - PREFIX
+    }
+
+    /// `held` is dropped once the message has been written to the connection.
+    pub fn into_http(self, held: impl Send + 'static) -> http::Response<Body> {
+        struct Holding<T>(Vec<u8>, T);
+
+        impl<T> AsRef<[u8]> for Holding<T> {
+            fn as_ref(&self) -> &[u8] {
+                &self.0
+            }
+        }
+
+        let mut trailers = HeaderMap::new();
+        trailers.insert(Status::GRPC_STATUS, HeaderValue::from_static("0"));
+        let body = Full::new(Bytes::from_owner(Holding(self.0, held)))
+            .with_trailers(std::future::ready(Some(Ok(trailers))));
+        let mut response = http::Response::new(Body::new(body));
+        response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
+        response
+    }
 }
 
 /// How long the caller will wait, if it says.

@@ -14,6 +14,7 @@ mod server;
 mod service;
 mod setup;
 mod signals;
+mod spare;
 mod telemetry;
 mod tls;
 mod workers;

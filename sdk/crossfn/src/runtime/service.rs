@@ -14,9 +14,10 @@ use tonic_health::pb::health_server::HealthServer;
 use tonic_health::server::{HealthReporter, HealthService};
 
 use super::budget::Budget;
-use super::grpc::{self, Announced};
+use super::grpc::{self, Announced, Reply};
 use super::log;
 use super::options::{MIB, Options};
+use super::spare::Spare;
 use super::telemetry::{CallRecord, SERVICES, Telemetry};
 use super::workers::Workers;
 use crate::{Function, Request, wire};
@@ -31,6 +32,7 @@ pub(super) struct Service {
     telemetry: Telemetry,
     workers: Arc<Workers>,
     budget: Budget,
+    spare: Spare,
     health: HealthReporter,
     /// Each call holds a clone until its response has been written.
     under_way: Arc<()>,
@@ -50,6 +52,7 @@ impl Service {
             telemetry,
             workers,
             budget: Budget::new(),
+            spare: Spare::default(),
             health: HealthReporter::new(),
             under_way: Arc::new(()),
         };
@@ -76,9 +79,9 @@ impl Service {
         let under_way = Arc::clone(&self.under_way);
         let record = self.telemetry.start(service);
         match self.run_until_deadline(call, &record).await {
-            Ok(message) => {
+            Ok(reply) => {
                 record.end(Code::Ok);
-                grpc::reply(&message, under_way)
+                reply.into_http(under_way)
             }
             Err(status) => {
                 record.end(status.code());
@@ -119,7 +122,7 @@ impl Service {
         self: &Arc<Self>,
         call: http::Request<Incoming>,
         record: &CallRecord<'_>,
-    ) -> Result<Bytes, Status> {
+    ) -> Result<Reply, Status> {
         let timeout = grpc::timeout(call.headers())?;
         let run = self.run(call.into_body(), record);
         let Some(timeout) = timeout else { return run.await };
@@ -131,18 +134,19 @@ impl Service {
         self: &Arc<Self>,
         body: Incoming,
         record: &CallRecord<'_>,
-    ) -> Result<Bytes, Status> {
+    ) -> Result<Reply, Status> {
         let request = Announced::read(body).await?;
         let size = request.size;
         check_size("request", size, self.max_request, "--max-recv-message-size")?;
         let call = async {
-            let message = request.read_message().await?;
+            let message = request.read_message(self.spare.take(size)).await?;
             record.received();
             let (mut caller, answer) = oneshot::channel();
             let service = Arc::clone(self);
             self.workers.submit(move || {
                 if !caller.is_closed() {
-                    let outcome = service.answer(message, caller.closed());
+                    let outcome = service.answer(message.clone(), caller.closed());
+                    service.spare.keep(message);
                     let _ = caller.send(outcome);
                 }
             });
@@ -156,19 +160,19 @@ impl Service {
         &self,
         message: Bytes,
         abandoned: impl Future<Output = ()> + Send,
-    ) -> Result<Bytes, Status> {
+    ) -> Result<Reply, Status> {
         let start = Instant::now();
         let size = message.len();
         let request = Request::from_wire(message)
             .map_err(|error| Status::invalid_argument(error.to_string()))?;
-        let response = log::during(request, |request| {
+        let reply = log::during(request, |request| {
             let response = self.function.call_until(request, abandoned);
             response.results().iter().for_each(|r| self.telemetry.count_result(r.severity()));
             if let Some(message) = response.fatal_message() {
                 log::warn(format_args!("returned a fatal result: {message}"));
             }
-            let response = response.into_wire();
-            let sent = response.len();
+            let reply = Reply::encode(&response.into_wire());
+            let sent = reply.size();
             if sent > CROSSPLANE_MAX_RESPONSE {
                 self.telemetry.oversized_responses.inc();
                 log::warn(format_args!(
@@ -179,10 +183,10 @@ impl Service {
                 "answered {size} bytes with {sent} in {:.1?}",
                 start.elapsed()
             ));
-            response
+            reply
         });
-        check_size("response", response.len(), self.max_response, "--max-send-message-size")?;
-        Ok(response)
+        check_size("response", reply.size(), self.max_response, "--max-send-message-size")?;
+        Ok(reply)
     }
 }
 

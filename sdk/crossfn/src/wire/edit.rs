@@ -1,6 +1,6 @@
 //! Changes to an encoded `Struct` that copy what they do not touch.
 
-use super::read::{Entries, Malformed, Node};
+use super::read::{Entries, Malformed, Node, compare_keys};
 use super::ser::Buffer;
 use super::tag;
 
@@ -15,7 +15,7 @@ pub(crate) fn merge(base: &[u8], overlay: &[u8]) -> Result<Vec<u8>, Malformed> {
 fn merge_into(out: &mut Buffer, base: &[u8], overlay: &[u8]) -> Result<(), Malformed> {
     let mut base = Entries(base).distinct()?.into_iter().peekable();
     for new in Entries(overlay).distinct()? {
-        while let Some(old) = base.next_if(|old| old.key < new.key) {
+        while let Some(old) = base.next_if(|old| compare_keys(old.key, new.key).is_lt()) {
             out.0.extend_from_slice(old.whole);
         }
         let old = base.next_if(|old| old.key == new.key);

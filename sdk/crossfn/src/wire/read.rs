@@ -1,5 +1,7 @@
 //! Views of an encoded `Struct` that decode one level at a time.
 
+use std::cmp::Ordering;
+
 use super::{MAX_DEPTH, tag};
 
 /// Why bytes cannot be read.
@@ -33,8 +35,16 @@ pub(crate) enum Node<'a> {
 
 impl<'a> Node<'a> {
     /// Reads a `google.protobuf.Value`. One with no kind is null, as it is to Go.
-    #[inline]
-    pub fn decode(mut bytes: &'a [u8]) -> Result<Self, Malformed> {
+    #[inline(always)]
+    pub fn decode(bytes: &'a [u8]) -> Result<Self, Malformed> {
+        match short_field(bytes) {
+            Some((tag::STRING, payload, [])) => Ok(Node::String(payload)),
+            Some((tag::STRUCT, payload, [])) => Ok(Node::Struct(payload)),
+            _ => Self::decode_any(bytes),
+        }
+    }
+
+    fn decode_any(mut bytes: &'a [u8]) -> Result<Self, Malformed> {
         let mut node = Node::Null;
         while !bytes.is_empty() {
             let (key, payload) = field(&mut bytes)?;
@@ -94,13 +104,24 @@ impl<'a> Entries<'a> {
             entries.push(entry?);
         }
         entries.reverse();
-        entries.sort_by_key(|entry| entry.key);
+        entries.sort_by(|left, right| compare_keys(left.key, right.key));
         entries.dedup_by_key(|entry| entry.key);
         Ok(entries)
     }
 
-    #[inline]
-    fn read(&mut self) -> Result<Option<Entry<'a>>, Malformed> {
+    /// An entry as every common encoder writes it: the key, the value and nothing else.
+    #[inline(always)]
+    fn read_usual(&mut self) -> Option<Entry<'a>> {
+        let (tag::FIRST, body, rest) = short_field(self.0)? else { return None };
+        let (tag::FIRST, key, body) = short_field(body)? else { return None };
+        let (tag::ENTRY_VALUE, value, []) = short_field(body)? else { return None };
+        let whole = &self.0[..self.0.len() - rest.len()];
+        self.0 = rest;
+        Some(Entry { key, value, whole })
+    }
+
+    #[cold]
+    fn read_any(&mut self) -> Result<Option<Entry<'a>>, Malformed> {
         let start = self.0;
         let Some(mut body) = next_first_field(&mut self.0)? else { return Ok(None) };
         let mut entry = Entry { key: &[], value: &[], whole: &start[..start.len() - self.0.len()] };
@@ -119,9 +140,15 @@ impl<'a> Entries<'a> {
 impl<'a> Iterator for Entries<'a> {
     type Item = Result<Entry<'a>, Malformed>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        self.read().inspect_err(|_| self.0 = &[]).transpose()
+        if self.0.is_empty() {
+            return None;
+        }
+        if let Some(entry) = self.read_usual() {
+            return Some(Ok(entry));
+        }
+        self.read_any().inspect_err(|_| self.0 = &[]).transpose()
     }
 }
 
@@ -150,25 +177,44 @@ pub(crate) fn lookup<'a>(bytes: &'a [u8], key: &str) -> Result<Option<Node<'a>>,
     found.map(Node::decode).transpose()
 }
 
-/// Checks all of a `Struct`, so that passing it on cannot spoil a response.
-pub(crate) fn validate(bytes: &[u8]) -> Result<(), Malformed> {
-    validate_node(Node::Struct(bytes), 0)
+/// Byte order. Most keys differ in their first byte, which saves a call to `memcmp`.
+#[inline]
+pub(super) fn compare_keys(left: &[u8], right: &[u8]) -> Ordering {
+    left.first().cmp(&right.first()).then_with(|| left.cmp(right))
 }
 
+/// Checks all of a `Struct`, so that passing it on cannot spoil a response.
+pub(crate) fn validate(bytes: &[u8]) -> Result<(), Malformed> {
+    validate_struct(bytes, 1)
+}
+
+fn validate_struct(bytes: &[u8], depth: usize) -> Result<(), Malformed> {
+    for entry in Entries(bytes) {
+        let entry = entry?;
+        validate_text(entry.key)?;
+        validate_node(Node::decode(entry.value)?, depth)?;
+    }
+    Ok(())
+}
+
+fn validate_list(bytes: &[u8], depth: usize) -> Result<(), Malformed> {
+    Items(bytes).try_for_each(|item| validate_node(item?, depth))
+}
+
+#[inline(always)]
 fn validate_node(node: Node<'_>, depth: usize) -> Result<(), Malformed> {
-    let validate_text =
-        |bytes: &[u8]| if bytes.is_ascii() { Ok(()) } else { text(bytes).map(drop) };
     match node {
         Node::String(bytes) => validate_text(bytes),
         Node::Struct(_) | Node::List(_) if depth == MAX_DEPTH => Err(Malformed::TooDeep),
-        Node::Struct(bytes) => Entries(bytes).try_for_each(|entry| {
-            let entry = entry?;
-            validate_text(entry.key)?;
-            validate_node(Node::decode(entry.value)?, depth + 1)
-        }),
-        Node::List(bytes) => Items(bytes).try_for_each(|item| validate_node(item?, depth + 1)),
+        Node::Struct(bytes) => validate_struct(bytes, depth + 1),
+        Node::List(bytes) => validate_list(bytes, depth + 1),
         Node::Null | Node::Bool(_) | Node::Number(_) => Ok(()),
     }
+}
+
+#[inline(always)]
+fn validate_text(bytes: &[u8]) -> Result<(), Malformed> {
+    if bytes.is_ascii() { Ok(()) } else { text(bytes).map(drop) }
 }
 
 #[inline]
@@ -186,6 +232,21 @@ fn next_first_field<'a>(bytes: &mut &'a [u8]) -> Result<Option<&'a [u8]>, Malfor
         }
     }
     Ok(None)
+}
+
+/// The tag, payload and remainder, if the first field is delimited and shorter than 16 KiB.
+/// Only the caller, by checking the tag, knows that it is delimited.
+#[inline(always)]
+fn short_field(bytes: &[u8]) -> Option<(u8, &[u8], &[u8])> {
+    let (tag, length, rest) = match *bytes {
+        [tag, low @ ..0x80, ref rest @ ..] => (tag, usize::from(low), rest),
+        [tag, low, high @ ..0x80, ref rest @ ..] => {
+            (tag, usize::from(low & 0x7f) | usize::from(high) << 7, rest)
+        }
+        _ => return None,
+    };
+    let (payload, rest) = rest.split_at_checked(length)?;
+    Some((tag, payload, rest))
 }
 
 /// Takes one field off the front: its number and wire type, and its payload.

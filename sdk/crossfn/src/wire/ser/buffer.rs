@@ -18,8 +18,12 @@ impl Opened {
 impl Buffer {
     #[inline]
     pub fn delimited(&mut self, tag: u8, payload: &[u8]) {
-        self.0.push(tag);
-        encode_varint(payload.len() as u64, &mut self.0);
+        if let Ok(length @ ..0x80) = u8::try_from(payload.len()) {
+            self.0.extend_from_slice(&[tag, length]);
+        } else {
+            self.0.push(tag);
+            encode_varint(payload.len() as u64, &mut self.0);
+        }
         self.0.extend_from_slice(payload);
     }
 
@@ -32,13 +36,18 @@ impl Buffer {
 
     #[inline]
     pub fn close(&mut self, Opened(start): Opened) {
+        match u8::try_from(self.0.len() - start) {
+            Ok(length @ ..0x80) => self.0[start - 1] = length,
+            _ => self.close_long(start),
+        }
+    }
+
+    fn close_long(&mut self, start: usize) {
         let end = self.0.len();
         let length = (end - start) as u64;
         let extra = encoded_len_varint(length) - 1;
-        if extra > 0 {
-            self.0.resize(end + extra, 0);
-            self.0.copy_within(start..end, start + extra);
-        }
+        self.0.resize(end + extra, 0);
+        self.0.copy_within(start..end, start + extra);
         encode_varint(length, &mut &mut self.0[start - 1..start + extra]);
     }
 }

@@ -6,7 +6,7 @@ use serde::ser;
 use super::buffer::Opened;
 use super::{Presence, Result, Writer};
 use crate::DataError;
-use crate::wire::read::{Entries, Node};
+use crate::wire::read::{Entries, Node, compare_keys};
 use crate::wire::tag;
 
 /// What `serde_json` calls the structs that stand for a number or for raw JSON, when a feature
@@ -84,7 +84,7 @@ impl<'w> Compound<'w> {
     fn sort_entries(&mut self, body: Opened) -> Result<()> {
         let written = &mut self.writer.out.0[body.start() + 2..];
         let keys = Entries(written).flatten().map(|entry| entry.key);
-        if keys.is_sorted_by(|before, after| before < after) {
+        if keys.is_sorted_by(|before, after| compare_keys(before, after).is_lt()) {
             return Ok(());
         }
         let mut sorted = Vec::with_capacity(written.len());
