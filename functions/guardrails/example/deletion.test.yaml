@@ -47,7 +47,7 @@ cases:
 
 - name: guards and protections do not block the deletion of the XR
   patchXR: {spec: {tier: production}}
-  expect: {ready: true}
+  expect: {ready: true, survivesFaults: true}
   steps:
   - deleteXR: background
     expect: {absent: [db-main, db-main-protection]}

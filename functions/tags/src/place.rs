@@ -41,7 +41,9 @@ pub fn find(
     let rule = input.rules.iter().find(|rule| any_matches(&rule.r#match, desired));
     let cloud = rule.and_then(|rule| rule.cloud).unwrap_or_else(|| Cloud::of(desired));
     // A resource that an earlier step holds may have nothing but its name, and must stay so.
-    let is_held = observed.is_some() && desired.keys()? == ["apiVersion", "kind", "metadata"];
+    let is_held = observed.is_some()
+        && rule.is_some_and(|rule| !rule.path.starts_with("metadata"))
+        && desired.keys()? == ["apiVersion", "kind", "metadata"];
     let is_managed = has(desired, "spec.forProvider") || has(desired, "spec.initProvider");
     if is_held || !is_managed && rule.is_none() || any_matches(&input.exclude, desired) {
         return Ok(Finding::Ignored);

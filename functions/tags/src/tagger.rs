@@ -31,7 +31,7 @@ impl Tagger<'_> {
             };
             // An invalid tag is reported as such, and not as missing too.
             if !entries.iter().any(is_set)
-                && !self.tags.get(key).is_some_and(|it| !it.value.is_empty())
+                && self.tags.get(key).is_none_or(|it| it.value.is_empty())
             {
                 problems.push(format!("the required tag {key:?} has no value"));
             }

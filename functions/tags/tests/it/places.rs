@@ -138,6 +138,14 @@ fn what_is_no_cloud_resource_is_held_or_is_only_observed_is_left_alone() {
 }
 
 #[test]
+fn a_rule_can_label_a_resource_that_has_nothing_but_metadata() {
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}});
+    let input = json!({"rules": [{"match": [{}], "path": "metadata.labels"}]});
+    let rsp = tag(request(namespace.clone()).observed("r", namespace), input);
+    assert_eq!(rsp.desired("r").unwrap().label("team"), Some("a"));
+}
+
+#[test]
 fn readiness_stays_as_earlier_steps_left_it() {
     let request = request(managed(AWS, json!({"tags": {}}))).ready("r", false);
     assert_eq!(tag(request, json!({})).desired("r").unwrap().ready(), Some(false));
