@@ -1,4 +1,4 @@
-//! Serves the function.
+//! The function as a server.
 
 fn main() -> std::process::ExitCode {
     function_network::function().main()

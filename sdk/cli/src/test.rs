@@ -29,6 +29,10 @@ pub struct Args {
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
 
+    /// XRDs and CRDs with which to check every case, besides those that its suite names.
+    #[arg(long, value_name = "PATH", value_delimiter = ',')]
+    schemas: Vec<PathBuf>,
+
     /// How long the functions may take in one reconcile.
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = flags::duration)]
     timeout: Duration,
@@ -49,6 +53,7 @@ pub fn run(args: Args) -> Outcome {
     let runner = Runner {
         setup: args.functions.setup(None, Path::new("."))?,
         pool: flags::pool(),
+        schemas: args.schemas,
         update: args.update,
         filter: args.filter,
         timeout: Some(args.timeout),

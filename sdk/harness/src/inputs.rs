@@ -11,10 +11,10 @@ use serde_json::{Map, Value};
 
 use crate::composition::{Composition, Library};
 use crate::functions::{FunctionManifest, FunctionSetup, Functions, Pool};
-use crate::load;
 use crate::object::text;
 use crate::simulate::{Definitions, Installation, Redactor, Simulation, StandIn, merge_patch};
 use crate::xrd::Xrd;
+use crate::{load, schemas};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -77,7 +77,7 @@ pub struct Inputs {
     pub credentials: Vec<Input>,
     /// The Compositions and XRDs of nested XRs.
     pub compositions: Vec<Input>,
-    /// CRDs.
+    /// CRDs, XRDs, OpenAPI documents and packages.
     pub schemas: Vec<PathBuf>,
     /// The context of the first step.
     pub context: Map<String, Value>,
@@ -157,7 +157,9 @@ impl Inputs {
     }
 
     fn install(&self) -> Result<Installation, Diagnostic> {
-        self.install_with(self.read_definitions()?, Vec::new())
+        let installation = self.install_with(self.read_definitions()?, Vec::new())?;
+        check_inputs(&installation.schemas, &installation.definitions)?;
+        Ok(installation)
     }
 
     pub(crate) fn install_with(
@@ -165,13 +167,7 @@ impl Inputs {
         definitions: Definitions,
         mut objects: Vec<Value>,
     ) -> Result<Installation, Diagnostic> {
-        let mut schemas = self.read_schemas()?;
-        for xrd in &definitions.library.xrds {
-            let name = text(&xrd.object, "/metadata/name");
-            schemas
-                .add(&xrd.object)
-                .map_err(|error| Diagnostic::new(format!("XRD {name}: {error}")))?;
-        }
+        let schemas = self.read_schemas(&definitions)?;
         objects.extend(self.read_surroundings()?);
         Ok(Installation {
             definitions: Arc::new(definitions),
@@ -182,17 +178,23 @@ impl Inputs {
         })
     }
 
-    fn read_schemas(&self) -> Result<Schemas, Diagnostic> {
-        let mut schemas = Schemas::default();
-        for path in &self.schemas {
-            for document in load::documents(path)? {
-                schemas
-                    .add(&document.value)
-                    .map_err(|error| document.error("", error.to_string()))?;
-            }
+    /// The schemas that were given, and the XRDs.
+    pub(crate) fn read_schemas(&self, definitions: &Definitions) -> Result<Schemas, Diagnostic> {
+        let mut schemas = schemas::load(&self.schemas)?;
+        for xrd in &definitions.library.xrds {
+            let name = text(&xrd.object, "/metadata/name");
+            schemas
+                .add(&xrd.object)
+                .map_err(|error| Diagnostic::new(format!("XRD {name}: {error}")))?;
         }
         Ok(schemas)
     }
+}
+
+/// Refuses Compositions that give a step an input which its schema does not allow.
+pub(crate) fn check_inputs(schemas: &Schemas, definitions: &Definitions) -> Result<(), Diagnostic> {
+    let all = [&definitions.composition].into_iter().chain(&definitions.library.compositions);
+    schemas::refuse(all.flat_map(|each| schemas::check_inputs(schemas, each.document())))
 }
 
 fn needed(input: Option<&Input>, expected: &str) -> Result<Document, Diagnostic> {

@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use crossfn_kube::Diagnostic;
+use crossfn_kube::schema::Schemas;
+use crossfn_kube::yaml::Document;
 use serde_json::Value;
 
 use crate::engine::Outcome;
-use crate::inputs::{Input, Inputs};
+use crate::inputs::{Input, Inputs, check_inputs};
 use crate::object::{is_secret, items};
-use crate::render::{self, OperationRender, Render, Surroundings};
+use crate::render::{self, OperationRender, Render, SchemaFiles, Surroundings};
 use crate::simulate::{Redactor, Simulation, StepResult, held_keys, is_ready, no_such_resource};
 use crate::world::{Id, secret};
-use crate::{Error, Result};
+use crate::{Error, Result, schemas};
 
 /// What one reconcile asks for. [`Scenario::render`](crate::Scenario::render) makes one.
 #[derive(Clone, Default)]
@@ -74,12 +76,23 @@ impl Rendered {
 
     pub(crate) fn of_xr(inputs: &Inputs) -> Result<Self, Diagnostic> {
         let (xr, definitions) = (inputs.read_xr()?, inputs.read_definitions()?);
+        // An XRD alone gives defaults, and turns no check on.
+        let schemas = match inputs.schemas.is_empty() {
+            true => Schemas::default(),
+            false => inputs.read_schemas(&definitions)?,
+        };
+        check_inputs(&schemas, &definitions)?;
+        schemas::refuse(schemas::check_object(
+            &schemas,
+            &Document::from_value("the XR", xr.clone()),
+        ))?;
         let mut render = Render::new(xr, definitions.composition);
         render.xrd = definitions.xrd;
         render.library = definitions.library;
         render.observed = Input::objects(&inputs.observed)?;
-        render.surroundings = surroundings(inputs)?;
+        render.surroundings = surroundings(inputs, &schemas)?;
         let outcome = render.attempt(&definitions.functions)?;
+        schemas::refuse(outcome.check_against(&schemas).errors)?;
 
         let redactor = Redactor::of(render.surroundings.objects.iter().chain(&render.observed));
         let mut rendered = Self { xr: outcome.reconciled.xr.clone(), ..Self::default() };
@@ -117,15 +130,19 @@ impl Rendered {
         operation: &Input,
         watched: Option<&Input>,
     ) -> Result<Self, Diagnostic> {
+        let schemas = schemas::load(&inputs.schemas)?;
         let render = OperationRender {
             operation: operation.first("an Operation")?,
             watched: watched
                 .map(|watched| watched.first("the watched resource"))
                 .transpose()?
                 .map(|each| each.value),
-            surroundings: surroundings(inputs)?,
+            surroundings: surroundings(inputs, &schemas)?,
         };
-        let operated = render.attempt(&inputs.read_functions()?)?.operated;
+        schemas::refuse(schemas::check_inputs(&schemas, &render.operation))?;
+        let outcome = render.attempt(&inputs.read_functions()?)?;
+        schemas::refuse(outcome.check_against(&schemas).errors)?;
+        let operated = outcome.operated;
         let redactor = Redactor::of(render.surroundings.objects.iter().chain(&render.watched));
         Ok(Self {
             xr: operated.operation,
@@ -162,12 +179,12 @@ impl Rendered {
     }
 }
 
-fn surroundings(inputs: &Inputs) -> Result<Surroundings, Diagnostic> {
+fn surroundings(inputs: &Inputs, schemas: &Schemas) -> Result<Surroundings, Diagnostic> {
     Ok(Surroundings {
         objects: inputs.read_surroundings()?,
         context: inputs.context.clone(),
         timeout: inputs.timeout(),
-        ..Surroundings::default()
+        schemas: SchemaFiles::default().or(schemas.clone()),
     })
 }
 

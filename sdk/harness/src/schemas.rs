@@ -7,7 +7,6 @@ use crossfn_kube::Diagnostic;
 use crossfn_kube::schema::{Schemas, Violation};
 use crossfn_kube::yaml::{self, Document};
 
-use crate::composition::Composition;
 use crate::functions::builtin_functions;
 use crate::load::folder_entries;
 use crate::object::{group, items, text};
@@ -115,13 +114,8 @@ pub fn step_inputs(document: &Document) -> Vec<Document> {
     inputs.filter(|input| input.value.is_object()).collect()
 }
 
-/// What is wrong with the inputs of a Composition's steps.
-pub fn check_inputs(schemas: &Schemas, composition: &Composition) -> Vec<Diagnostic> {
-    check_step_inputs(schemas, composition.document())
-}
-
-/// As [`check_inputs`], for an Operation too.
-pub fn check_step_inputs(schemas: &Schemas, document: &Document) -> Vec<Diagnostic> {
+/// What is wrong with the inputs of the steps of a Composition or an Operation.
+pub fn check_inputs(schemas: &Schemas, document: &Document) -> Vec<Diagnostic> {
     let check = |input: Document| {
         let found = schemas.of(&input.value).map(|kind| kind.check_input(&input.value));
         found.into_iter().flatten().map(move |violation| locate(violation, &input))
@@ -129,8 +123,24 @@ pub fn check_step_inputs(schemas: &Schemas, document: &Document) -> Vec<Diagnost
     step_inputs(document).into_iter().flat_map(check).collect()
 }
 
-/// A violation as an error at its line in `document`.
-pub fn locate(violation: Violation, document: &Document) -> Diagnostic {
+/// Why a user could not create this object.
+pub fn check_object(schemas: &Schemas, document: &Document) -> Vec<Diagnostic> {
+    let found =
+        schemas.of(&document.value).map(|kind| kind.admit(&mut document.value.clone(), None));
+    found.into_iter().flatten().map(|violation| locate(violation, document)).collect()
+}
+
+fn locate(violation: Violation, document: &Document) -> Diagnostic {
     let hint = violation.hint.unwrap_or_else(|| "correct the value, or its schema".to_owned());
     document.error(&violation.path, violation.detail).with_hint(hint)
+}
+
+/// One error that shows all of `errors`, if there are any.
+pub(crate) fn refuse(errors: impl IntoIterator<Item = Diagnostic>) -> Result<(), Diagnostic> {
+    let mut errors = Vec::from_iter(errors);
+    if errors.len() <= 1 {
+        return errors.pop().map_or(Ok(()), Err);
+    }
+    let all: String = errors.iter().map(|error| format!("\n{error}")).collect();
+    Err(Diagnostic::new(format!("the schemas find {} faults:{all}", errors.len())))
 }

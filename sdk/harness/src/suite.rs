@@ -57,6 +57,8 @@ pub struct Runner {
     pub setup: FunctionSetup,
     /// The functions that are running, which all cases share.
     pub pool: Pool,
+    /// Schemas for every case, besides its own.
+    pub schemas: Vec<PathBuf>,
     /// Whether to write snapshots.
     pub update: bool,
     /// Only the cases with this in their name run.

@@ -30,16 +30,13 @@ impl SchemaCheck {
     pub fn composite(&mut self, path: &Path) -> Result<(), Diagnostic> {
         // Without the flag the file is not read again, so it may be a pipe.
         if self.is_on {
-            let xr = load::first(path, "an XR")?;
-            let found =
-                self.schemas.of(&xr.value).map(|kind| kind.admit(&mut xr.value.clone(), None));
-            self.report(found.into_iter().flatten().map(|found| schemas::locate(found, &xr)));
+            self.report(schemas::check_object(&self.schemas, &load::first(path, "an XR")?));
         }
         Ok(())
     }
 
     pub fn inputs(&mut self, pipeline: &Document) {
-        self.report(schemas::check_step_inputs(&self.schemas, pipeline));
+        self.report(schemas::check_inputs(&self.schemas, pipeline));
     }
 
     pub fn finish(mut self, output: impl FnOnce(&Schemas) -> SchemaFindings) -> Verdict {

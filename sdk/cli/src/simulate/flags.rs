@@ -24,8 +24,8 @@ pub struct ClusterFlags {
     #[arg(long, value_name = "PATH")]
     compositions: Vec<PathBuf>,
 
-    /// CRDs, by which resources are validated and their status is filled.
-    #[arg(long, value_name = "PATH")]
+    /// XRDs and CRDs, by which inputs and resources are checked and their status is filled.
+    #[arg(long, value_name = "PATH", value_delimiter = ',')]
     schemas: Vec<PathBuf>,
 
     /// Overrides for the stand-in providers.

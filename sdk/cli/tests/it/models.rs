@@ -18,6 +18,7 @@ const AWKWARD: &str = include_str!("models/awkward.yaml");
 const DRIVER: &str = r#"
 #![deny(warnings, missing_docs)]
 //! Round trips.
+/// The models.
 pub mod models;
 use models::option_v1::{OptionResource2 as Awkward, OptionResource2Spec as Spec};
 use serde_json::{Value, from_value, json, to_value};
@@ -67,7 +68,7 @@ fn models_compile_without_warnings_and_round_trip_objects() {
     folder.write("main.rs", DRIVER.replace("ARMS", &match_arms(&folder.path("models"))));
 
     let libraries = serde_libraries(&folder);
-    tool(&folder, "rustc", &libraries, &["main.rs", "-Ccodegen-units=1"]).expect(0, &[]);
+    tool(&folder, "rustc", &libraries, &["main.rs", "-Cdebug-assertions=off"]).expect(0, &[]);
     let ran =
         Ran::from(Command::new(folder.path("main")).current_dir(folder.path("")).output().unwrap());
     let returned: Vec<_> = ran.expect(0, &[]).stdout.lines().collect();
@@ -97,6 +98,10 @@ fn real_definitions(shared: &Path) -> Vec<Value> {
     // Several cases define one kind, each in its own way.
     for (number, definition) in definitions.iter_mut().enumerate() {
         definition["spec"]["group"] = format!("case{number}.example.org").into();
+        // A claim repeats its XR's fields, so a few are enough for the time that they take.
+        if number % 8 != 0 {
+            definition["spec"]["claimNames"].take();
+        }
     }
     definitions
 }

@@ -1,9 +1,11 @@
 //! `--schemas`.
 
+use serde_json::json;
+
 use crate::support::{Folder, Ran};
 use crate::validate::{XRD, database};
 
-const CRD: &str = "\
+pub const CRD: &str = "\
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 spec:
@@ -44,8 +46,10 @@ spec:
         patches:
         - {fromFieldPath: spec.size, toFieldPath: spec.storage}
         - {type: ToCompositeFieldPath, fromFieldPath: metadata.name, toFieldPath: status.host}
+        readinessChecks: [{type: None}]
       - name: secret
         base: {apiVersion: v1, kind: Secret, stringData: {password: Hunter2}}
+        readinessChecks: [{type: None}]
 ";
 
 const OBSERVED: &str = "\
@@ -57,15 +61,24 @@ metadata:
 spec: {storage: 30}
 ";
 
-fn run(command: &[&str], spec: &str, composition: &str) -> Ran {
+const SUITE: &str = "\
+version: 1
+inputs: {composition: c.yaml}
+cases:
+- {name: once, mode: render, expect: {count: 2}}
+- {name: to the end, expect: {count: 2}}
+";
+
+fn run(command: &str, spec: &str, composition: &str) -> Ran {
     let folder = Folder::new();
     folder.write("apis/xrd.yaml", XRD).write("apis/crd.yaml", CRD).write("observed.yaml", OBSERVED);
     folder.write("xr.yaml", database(spec)).write("c.yaml", composition);
-    folder.run([command, &["xr.yaml", "c.yaml", "--schemas", "apis"]].concat())
+    folder.write("old.yaml", COMPOSITION).write("a.test.yaml", SUITE);
+    folder.run(command.split(' ').chain(["--schemas", "apis"]))
 }
 
 fn render(spec: &str, composition: &str) -> Ran {
-    run(&["render", "-o", "observed.yaml"], spec, composition)
+    run("render xr.yaml c.yaml -o observed.yaml", spec, composition)
 }
 
 #[test]
@@ -91,4 +104,42 @@ fn a_render_checks_the_xr_the_inputs_the_resources_and_the_status() {
 fn a_secret_that_was_copied_into_a_refused_field_is_not_shown() {
     let ran = render("  size: 40", &COMPOSITION.replace("admin", "Hunter2"));
     assert!(!ran.expect(1, &["spec.user", "should match"]).stderr.contains("Hunter2"));
+}
+
+#[test]
+fn simulate_test_and_diff_check_the_same_things() {
+    for command in ["simulate xr.yaml c.yaml", "test", "diff old.yaml c.yaml xr.yaml"] {
+        let output = |spec, composition: &str, code| {
+            let ran = run(command, spec, composition);
+            assert_eq!(ran.code, Some(code), "{command}: {ran:?}");
+            ran.stdout + &ran.stderr
+        };
+        output("  size: 40", COMPOSITION, 0);
+        for (from, to, expected) in [
+            ("patches:", "pathces:", "did you mean `patches`?"),
+            ("user:", "usre:", "spec.usre"),
+            ("status.host", "status.endpoint", "status.endpoint"),
+        ] {
+            let output = output("  size: 40", &COMPOSITION.replace(from, to), 1);
+            assert!(output.contains(expected), "{command}: {output}");
+        }
+    }
+    let ran = run("test", "  size: 10", COMPOSITION);
+    assert_eq!(ran.expect(1, &[]).stdout.matches("greater than or equal to 20").count(), 2);
+}
+
+#[test]
+fn a_function_that_requires_a_schema_gets_it() {
+    let template = "{kind: Database, apiVersion: example.org/v1, status: {host: \
+        '{{ .requiredSchemas.instance.openapiV3.properties.spec.properties.user.pattern }}'}}";
+    let start = COMPOSITION.split_once("  - step").unwrap().0;
+    let step = json!({
+        "step": "read", "functionRef": {"name": "function-go-templating"},
+        "requirements": {"requiredSchemas":
+            [{"requirementName": "instance", "apiVersion": "cloud.example.org/v1", "kind": "Instance"}]},
+        "input": {"apiVersion": "gotemplating.fn.crossplane.io/v1beta1", "kind": "GoTemplate",
+            "source": "Inline", "inline": {"template": format!("---\n{template}")}},
+    });
+    let rendered = render("  size: 40", &format!("{start}  - {step}")).documents();
+    assert_eq!(rendered[0]["status"]["host"], "^[a-z]+$");
 }

@@ -7,6 +7,8 @@ use crossfn_kube::yaml;
 use crossfn_test_support::{Sampler, json_lines, shared, tools};
 use serde_json::{Value, json};
 
+use crate::packages::Home;
+use crate::schemas::CRD;
 use crate::support::{Folder, Ran};
 
 pub const XRD: &str = "\
@@ -210,4 +212,21 @@ fn verdicts(stdout: &str) -> [BTreeSet<&str>; 2] {
         let lines = stdout.lines().filter(|line| line.starts_with(mark));
         lines.map(|line| line.split_once(end).unwrap().0.rsplit(", ").next().unwrap()).collect()
     })
+}
+
+#[test]
+fn a_package_gives_the_schema_of_its_input() {
+    let home = Home::with_function();
+    home.write(
+        "package/input.yaml",
+        CRD.replace(
+            "spec:\n  group",
+            "metadata: {name: instances.cloud.example.org}\nspec:\n  group",
+        ),
+    );
+    home.write("input.yaml", "{apiVersion: cloud.example.org/v1, kind: Instance, metadata: {name: a}, spec: {storage: 1}}");
+    for package in ["function.xpkg", "layout"] {
+        home.crossfn(&format!("package --binary amd64 --output {package}")).ok();
+        home.crossfn(&format!("validate {package} input.yaml --error-on-missing-schemas")).ok();
+    }
 }

@@ -45,7 +45,7 @@ impl Sources<'_> {
             required: self.all("required").unwrap_or(defaults.required),
             credentials: self.all("credentials").unwrap_or_default(),
             compositions: self.all("compositions").unwrap_or_default(),
-            schemas: self.paths("schemas")?,
+            schemas: [runner.schemas.clone(), self.paths("schemas")?].concat(),
             context: case
                 .inputs
                 .context
