@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -182,6 +183,12 @@ fn an_error_points_at_its_cause() {
     }
 }
 
+const FRAGMENTS: &[&str] = &[
+    "{{", "{{", "}}", "}}", "- ", " -", "/*", "*/", "if ", "else", "end", "range ", "define ",
+    "$a", ":=", " ", "(", ")", ".", "|", ",", "\"", "`", "'", "\\", "0x", "1", "e", "+", "i", "\n",
+    "é", "",
+];
+
 /// Arguments of every type, with the awkward values of each.
 const OPERANDS: &[&str] = &[
     "0",
@@ -214,10 +221,14 @@ proptest! {
 
     #[test]
     fn no_text_panics_the_parser(
-        text in r#"(\{\{|\}\}|- | -|/\*|\*/|if |else|end|range |define |\$a|:=|[ ().|,"`'\\0x1e+i\n]|\PC){0,24}"#,
-        left in "[-{é( ]{0,2}",
-        right in "[-}é) ]{0,2}",
+        pieces in vec(prop_oneof![
+            9 => select(FRAGMENTS).prop_map(String::from),
+            1 => any::<char>().prop_map(String::from),
+        ], 0..24),
+        left in select(FRAGMENTS),
+        right in select(FRAGMENTS),
     ) {
+        let text = pieces.concat();
         for delimiters in [Delimiters::default(), Delimiters::new(&left, &right)] {
             if let Err(error) = Template::parse(&text, delimiters, &LIBRARY) {
                 prop_assert!(text.is_char_boundary(error.offset().unwrap()));
@@ -239,7 +250,7 @@ proptest! {
     #[test]
     fn no_arguments_panic_a_function(
         name in select(LIBRARY.names()),
-        operands in proptest::collection::vec(select(OPERANDS), 3),
+        operands in vec(select(OPERANDS), 3),
     ) {
         for count in 1..=operands.len() {
             let text = format!("{{{{ {name} {} }}}}", operands[..count].join(" "));

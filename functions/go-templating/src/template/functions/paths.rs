@@ -31,9 +31,7 @@ fn clean(path: &[u8]) -> Vec<u8> {
     for part in parts(path) {
         match part {
             b"" | b"." => {}
-            b".." if is_absolute || kept.last().is_some_and(|last| last != b"..") => {
-                _ = kept.pop()
-            }
+            b".." if is_absolute || kept.last().is_some_and(|last| last != b"..") => _ = kept.pop(),
             _ => kept.push(part),
         }
     }
