@@ -18,7 +18,7 @@
 //! let function = Function::from_fn(compose)
 //!     .define(Definition::composite::<Spec, ()>("example.org/v1", "Database"));
 //! assert!(function.xrd()?.contains("minimum: 20"));
-//! # Result::Ok(())
+//! # Ok::<(), Error>(())
 //! ```
 
 mod definition;

@@ -7,7 +7,7 @@ use super::common::*;
 #[serde(default, rename_all = "camelCase")]
 pub struct Network {
     /// Always sent. An object of another version is read as if it were of this one.
-    #[serde(skip_deserializing)]
+    #[serde(deserialize_with = "ignored")]
     pub api_version: ApiVersion,
     /// Always sent. An object of another kind cannot be read.
     pub kind: Kind,

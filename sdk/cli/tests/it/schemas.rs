@@ -95,6 +95,7 @@ fn a_render_checks_the_xr_the_inputs_the_resources_and_the_status() {
         ("patches:", "pathces:", "c.yaml:16: spec.pipeline[0].input.resources[0].pathces"),
         ("user:", "usre:", "did you mean `user`?"),
         ("status.host", "status.endpoint", "the XR: status.endpoint"),
+        ("status.host", "status.closed.host", "the XR: status.closed.host"),
     ] {
         render("  size: 40", &COMPOSITION.replace(from, to)).expect(1, &[expected]);
     }
@@ -119,6 +120,7 @@ fn simulate_test_and_diff_check_the_same_things() {
             ("patches:", "pathces:", "did you mean `patches`?"),
             ("user:", "usre:", "spec.usre"),
             ("status.host", "status.endpoint", "status.endpoint"),
+            ("status.host", "status.closed.host", "status.closed.host"),
         ] {
             let output = output("  size: 40", &COMPOSITION.replace(from, to), 1);
             assert!(output.contains(expected), "{command}: {output}");

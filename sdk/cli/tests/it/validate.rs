@@ -32,6 +32,7 @@ spec:
           status:
             properties:
               host: {type: string}
+              closed: {type: object}
 ";
 
 pub fn database(spec: &str) -> String {

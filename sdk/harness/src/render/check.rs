@@ -132,9 +132,5 @@ impl<'a> Check<'a> {
 
 /// What an apply is refused for, and the fields that it loses without a word.
 fn refused_or_pruned(kind: &Kind, object: &Value, old: Option<&Value>) -> Vec<Violation> {
-    let mut found = kind.admit(&mut object.clone(), old);
-    found.retain(|violation| violation.reason == Reason::UnknownField);
-    let refused = kind.admit_applied(&mut object.clone(), old).into_iter();
-    found.extend(refused.filter(|violation| violation.reason != Reason::UnknownField));
-    found
+    [kind.silently_pruned(object), kind.admit_applied(&mut object.clone(), old)].concat()
 }

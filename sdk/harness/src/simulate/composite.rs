@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crossfn_kube::Diagnostic;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::composed::{Stop, held_keys, manager_of};
 use super::log::StepResult;
@@ -202,6 +202,10 @@ impl Cluster {
         let Some((live, kind)) = self.world.get(&id).zip(self.world.schemas.of(seen)) else {
             return;
         };
+        for field in kind.silently_pruned(&json!({"status": next["status"]})) {
+            let message = format!("the XRD prunes {} of {}", field.path, self.name(&id));
+            pass.findings.push(Problem::StatusRejected.found(message));
+        }
         if live["status"] == next["status"] {
             return;
         }

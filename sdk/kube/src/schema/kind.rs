@@ -141,6 +141,15 @@ impl Kind {
         self.without_secrets(found)
     }
 
+    /// The fields that server-side apply takes without a word, and that are then not stored: those
+    /// in an object that declares no fields and does not preserve unknown ones.
+    pub fn silently_pruned(&self, object: &Value) -> Vec<Violation> {
+        let [mut unknown, refused] = [Write::Strict, Write::Apply]
+            .map(|write| prune::unknown_fields(&self.schema, &mut object.clone(), write));
+        unknown.retain(|violation| !refused.contains(violation));
+        unknown
+    }
+
     /// The transition rules, which are those that read `oldSelf`, that a change breaks.
     pub fn forbidden_changes(&self, old: &Value, new: &Value) -> Vec<Violation> {
         let [old, new] = [old, new].map(|object| {
