@@ -20,7 +20,8 @@ fn survives(awaited: &str, mishap: impl FnOnce(&mut Simulation) -> Result) -> Re
         assert!(sim.deleted().is_empty());
         assert_eq!((fingerprint(&sim)?, sim.xr()["status"]["vpcId"].clone()), stable);
     }
-    let message = sim.condition("NeedsMet").and_then(|it| it["message"].as_str()).unwrap_or_default();
+    let message =
+        sim.condition("NeedsMet").and_then(|it| it["message"].as_str()).unwrap_or_default();
     assert!(message.contains(awaited), "{message}");
     Ok(())
 }
@@ -37,7 +38,8 @@ fn is_never_ready_early_and_then_stays_stable() -> Result {
     assert!(sim.is_ready());
     assert_eq!(sim.keys().len(), 10);
     for key in sim.keys().iter().filter(|key| *key != "connection-secret") {
-        let mut conditions = sim.resource(key)?["status"]["conditions"].as_array().into_iter().flatten();
+        let mut conditions =
+            sim.resource(key)?["status"]["conditions"].as_array().into_iter().flatten();
         assert!(conditions.any(|it| it["type"] == "Ready" && it["status"] == "True"), "{key}");
     }
     let stable = fingerprint(&sim)?;
@@ -76,6 +78,9 @@ fn a_path_that_is_never_filled_is_named_and_keeps_the_xr_unready() -> Result {
     (0..20).try_for_each(|_| sim.reconcile())?;
     assert!(!sim.is_ready());
     let message = sim.condition("NeedsMet").map(|condition| &condition["message"]);
-    assert_eq!(message, Some(&json!(r#"status.roleArn waits for status.atProvider.arn of "role""#)));
+    assert_eq!(
+        message,
+        Some(&json!(r#"status.roleArn waits for status.atProvider.arn of "role""#))
+    );
     Ok(())
 }

@@ -6,14 +6,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crossfn_kube::yaml;
-use crossfn_test_support::{ControlPlane, Runtime, Tools, binary, checkout, in_own_network, shared, tools};
+use crossfn_test_support::{
+    ControlPlane, Runtime, Tools, binary, checkout, in_own_network, shared, tools,
+};
 use serde_json::{Value, json};
 
 use self::provider::{Composed, composed};
 use crate::support::Folder;
 
 const XR: &str = "/apis/example.org/v1/namespaces/default/appenvironments/shop";
-const FUNCTIONS: [&str; 3] = ["function-app-environment", "function-patch-and-transform", "function-auto-ready"];
+const FUNCTIONS: [&str; 3] =
+    ["function-app-environment", "function-patch-and-transform", "function-auto-ready"];
 
 /// The resources that something happened to, for each reconcile in which it did.
 type Waves = Vec<BTreeSet<String>>;
@@ -43,15 +46,26 @@ fn manifest(file: &str) -> Value {
 
 fn predict(function: &Path) -> (Waves, Waves) {
     let mut simulate = Folder::new().command();
-    simulate.current_dir(example("")).args(["simulate", "xr.yaml", "composition.yaml", "-e", "required.yaml"]);
-    simulate.args(["--delete", "--format=json", &format!("--function={}={}", FUNCTIONS[0], function.display())]);
+    simulate.current_dir(example("")).args([
+        "simulate",
+        "xr.yaml",
+        "composition.yaml",
+        "-e",
+        "required.yaml",
+    ]);
+    simulate.args([
+        "--delete",
+        "--format=json",
+        &format!("--function={}={}", FUNCTIONS[0], function.display()),
+    ]);
     let output = simulate.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
 
     let waves = |reconciles: &Value, verb: &str| -> Waves {
         let wave = |reconcile: &Value| -> BTreeSet<String> {
-            let actions = reconcile["actions"].as_array().unwrap().iter().filter(|it| it["action"] == verb);
+            let actions =
+                reconcile["actions"].as_array().unwrap().iter().filter(|it| it["action"] == verb);
             actions.map(|action| action["resource"].as_str().unwrap().into()).collect()
         };
         reconciles.as_array().unwrap().iter().map(wave).filter(|wave| !wave.is_empty()).collect()
@@ -64,7 +78,9 @@ fn install(tools: &Tools, crds: &Path, binaries: &[PathBuf]) -> ControlPlane {
     plane.kubectl(&["create", "-f", crds.to_str().unwrap()]);
     plane.api.install_crds(&[provider::subnet_group_crd()]);
     FUNCTIONS.iter().zip(binaries).for_each(|(name, binary)| plane.serve(name, binary));
-    ["xrd.yaml", "composition.yaml", "required.yaml"].iter().for_each(|file| plane.apply(&manifest(file)));
+    ["xrd.yaml", "composition.yaml", "required.yaml"]
+        .iter()
+        .for_each(|file| plane.apply(&manifest(file)));
     plane.kubectl(&["wait", "--timeout=4m", "--for=condition=Established", "xrd", "--all"]);
     plane.collect_garbage();
     plane
@@ -72,7 +88,13 @@ fn install(tools: &Tools, crds: &Path, binaries: &[PathBuf]) -> ControlPlane {
 
 fn xr_condition(plane: &ControlPlane, kind: &str) -> Value {
     let conditions = plane.api.get(XR).1["status"]["conditions"].take();
-    conditions.as_array().into_iter().flatten().find(|it| it["type"] == kind).cloned().unwrap_or_default()
+    conditions
+        .as_array()
+        .into_iter()
+        .flatten()
+        .find(|it| it["type"] == kind)
+        .cloned()
+        .unwrap_or_default()
 }
 
 fn await_condition(plane: &ControlPlane, kind: &str, reason: &str) -> Value {
@@ -90,9 +112,11 @@ fn create(plane: &ControlPlane, waves: &Waves) {
     let mut provisioned = BTreeSet::new();
     for wave in waves {
         let existing = plane.wait_for(&format!("{wave:?}"), || {
-            Some(composed(plane)).filter(|existing| wave.iter().all(|key| existing.contains_key(key)))
+            Some(composed(plane))
+                .filter(|existing| wave.iter().all(|key| existing.contains_key(key)))
         });
-        let new: Vec<_> = managed(&existing).filter(|(key, _)| provisioned.insert((*key).clone())).collect();
+        let new: Vec<_> =
+            managed(&existing).filter(|(key, _)| provisioned.insert((*key).clone())).collect();
         for (key, _) in &new {
             assert!(wave.contains(*key), "{key} came earlier than predicted: {waves:?}");
             assert_ne!(xr_condition(plane, "Ready")["status"], "True", "Ready before {key} is");
@@ -101,7 +125,10 @@ fn create(plane: &ControlPlane, waves: &Waves) {
     }
     await_condition(plane, "Ready", "Available");
     await_condition(plane, "NeedsMet", "NothingWaiting");
-    assert_eq!(composed(plane).into_keys().collect::<BTreeSet<_>>(), waves.iter().flatten().cloned().collect());
+    assert_eq!(
+        composed(plane).into_keys().collect::<BTreeSet<_>>(),
+        waves.iter().flatten().cloned().collect()
+    );
     assert_eq!(provisioned.len(), 8);
     assert_eq!(plane.api.get(XR).1["status"]["vpcId"], "vpc-0123");
 }
@@ -110,7 +137,8 @@ fn create(plane: &ControlPlane, waves: &Waves) {
 fn lose_an_id(plane: &ControlPlane) {
     let sources = ["vpc", "security-group"];
     let others = || {
-        let others = composed(plane).into_iter().filter(|(key, _)| !sources.contains(&key.as_str()));
+        let others =
+            composed(plane).into_iter().filter(|(key, _)| !sources.contains(&key.as_str()));
         others.map(|(key, resource)| (key, resource.object)).collect::<BTreeMap<_, _>>()
     };
     let before = others();
@@ -118,7 +146,12 @@ fn lose_an_id(plane: &ControlPlane) {
         let resource = &composed(plane)[source];
         resource.set_status(plane, json!({"atProvider": {"id": null}}));
         let held = await_condition(plane, "NeedsMet", "Held");
-        assert!(held["message"].as_str().unwrap().contains(&format!("status.atProvider.id of {source:?}")));
+        assert!(
+            held["message"]
+                .as_str()
+                .unwrap()
+                .contains(&format!("status.atProvider.id of {source:?}"))
+        );
         assert_eq!(others(), before);
         assert_eq!(xr_condition(plane, "Synced")["status"], "True");
         assert_eq!(plane.api.get(XR).1["status"]["vpcId"], "vpc-0123");
@@ -130,10 +163,16 @@ fn lose_an_id(plane: &ControlPlane) {
 }
 
 fn roll_out_a_revision(plane: &ControlPlane) {
-    let uids = || composed(plane).into_values().map(|mut it| it.object["metadata"]["uid"].take()).collect::<Vec<_>>();
+    let uids = || {
+        composed(plane)
+            .into_values()
+            .map(|mut it| it.object["metadata"]["uid"].take())
+            .collect::<Vec<_>>()
+    };
     let before = uids();
     let mut composition = manifest("composition.yaml");
-    let patch = json!({"fromFieldPath": "spec.environment", "toFieldPath": "metadata.labels.environment"});
+    let patch =
+        json!({"fromFieldPath": "spec.environment", "toFieldPath": "metadata.labels.environment"});
     let input = json!({
         "apiVersion": "pt.fn.crossplane.io/v1beta1",
         "kind": "Resources",
@@ -145,7 +184,8 @@ fn roll_out_a_revision(plane: &ControlPlane) {
     ]);
     plane.apply(&composition);
     plane.wait_for("the new revision's label", || {
-        (composed(plane)["bucket"].object["metadata"]["labels"]["environment"] == "staging").then_some(())
+        (composed(plane)["bucket"].object["metadata"]["labels"]["environment"] == "staging")
+            .then_some(())
     });
     await_condition(plane, "Ready", "Available");
     assert_eq!(uids(), before);
@@ -165,9 +205,11 @@ fn delete(plane: &ControlPlane, waves: &Waves) {
     });
     for wave in waves {
         let existing = plane.wait_for(&format!("{wave:?} to be deleted"), || {
-            Some(composed(plane)).filter(|existing| wave.iter().all(|key| existing[*key].is_deleting()))
+            Some(composed(plane))
+                .filter(|existing| wave.iter().all(|key| existing[*key].is_deleting()))
         });
-        let deleting: Vec<_> = managed(&existing).filter(|(_, it)| it.is_deleting()).map(|(key, _)| key).collect();
+        let deleting: Vec<_> =
+            managed(&existing).filter(|(_, it)| it.is_deleting()).map(|(key, _)| key).collect();
         assert_eq!(deleting, wave);
         wave.iter().for_each(|key| existing[*key].finish_deleting(plane));
     }

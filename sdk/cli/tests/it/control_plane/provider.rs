@@ -32,7 +32,9 @@ pub fn composed(plane: &ControlPlane) -> BTreeMap<String, Composed> {
         assert_eq!(code, 200, "{list}");
         for object in list["items"].as_array().unwrap() {
             let metadata = &object["metadata"];
-            if let Some(key) = metadata["annotations"]["crossplane.io/composition-resource-name"].as_str() {
+            if let Some(key) =
+                metadata["annotations"]["crossplane.io/composition-resource-name"].as_str()
+            {
                 let path = format!("{collection}/{}", metadata["name"].as_str().unwrap());
                 found.insert(key.into(), Composed { path, object: object.clone() });
             }
@@ -53,22 +55,29 @@ impl Composed {
     /// Does what a provider does to a new resource, fields of its own included.
     pub fn provision(&self, plane: &ControlPlane, key: &str) {
         let id = format!("{key}-0123");
-        self.patch(plane, "", json!({
-            "metadata": {
-                "annotations": {"crossplane.io/external-name": id},
-                "finalizers": ["finalizer.managedresource.crossplane.io"],
-            },
-            "spec": {"forProvider": {"tags": {"crossplane-name": key}}},
-        }));
+        self.patch(
+            plane,
+            "",
+            json!({
+                "metadata": {
+                    "annotations": {"crossplane.io/external-name": id},
+                    "finalizers": ["finalizer.managedresource.crossplane.io"],
+                },
+                "spec": {"forProvider": {"tags": {"crossplane-name": key}}},
+            }),
+        );
         if let Some(name) = self.object["spec"]["writeConnectionSecretToRef"]["name"].as_str() {
             let details = json!({"endpoint": "db:5432", "port": "5432", "username": "app", "password": "generated"});
             plane.apply(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": details}));
         }
         let condition = |kind| json!({"type": kind, "status": "True", "reason": "Available", "lastTransitionTime": "2024-01-01T00:00:00Z"});
-        self.set_status(plane, json!({
-            "atProvider": {"id": id, "arn": format!("arn:aws:::{id}")},
-            "conditions": [condition("Synced"), condition("Ready")],
-        }));
+        self.set_status(
+            plane,
+            json!({
+                "atProvider": {"id": id, "arn": format!("arn:aws:::{id}")},
+                "conditions": [condition("Synced"), condition("Ready")],
+            }),
+        );
     }
 
     pub fn set_status(&self, plane: &ControlPlane, status: Value) {
@@ -81,7 +90,8 @@ impl Composed {
 
     fn patch(&self, plane: &ControlPlane, subresource: &str, patch: Value) {
         let path = format!("{}{subresource}?fieldManager=provider", self.path);
-        let (code, answer) = plane.api.request("PATCH", &path, "application/merge-patch+json", Some(&patch));
+        let (code, answer) =
+            plane.api.request("PATCH", &path, "application/merge-patch+json", Some(&patch));
         assert_eq!(code, 200, "{answer}");
     }
 }
