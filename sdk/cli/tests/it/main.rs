@@ -5,6 +5,7 @@ mod control_plane;
 mod convert;
 mod definitions;
 mod models;
+mod docs;
 mod new;
 mod package;
 mod packages;
