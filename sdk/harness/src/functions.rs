@@ -17,8 +17,8 @@ use std::sync::Arc;
 use crossfn_kube::Diagnostic;
 
 use self::builtin::Builtin;
-use self::container::Container;
 pub(crate) use self::builtin::builtin_functions;
+use self::container::Container;
 pub use self::manifest::FunctionManifest;
 use self::manifest::Runtime;
 use self::pool::Launch;

@@ -9,3 +9,6 @@ mod guide {}
 
 #[doc = include_str!("../../../docs/runtime.md")]
 mod runtime {}
+
+#[doc = include_str!("../../../docs/schemas.md")]
+mod schemas {}

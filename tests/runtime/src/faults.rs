@@ -193,7 +193,11 @@ pub async fn past_the_limits(probe: &Path) -> Duration {
         (frame(&vec![0; (64 << 20) + 1]), RESOURCE_EXHAUSTED, "limit of 64 MiB"),
         (Bytes::from_static(&[0, 255, 255, 255, 255]), RESOURCE_EXHAUSTED, "limit of 64 MiB"),
         (Bytes::from_static(&[0, 4, 0, 0, 0]), RESOURCE_EXHAUSTED, "no memory"),
-        (frame(&[0x12, 0xff, 0xff, 0xff, 0xff, 0x0f]), INVALID_ARGUMENT, "RunFunctionRequest.observed"),
+        (
+            frame(&[0x12, 0xff, 0xff, 0xff, 0xff, 0x0f]),
+            INVALID_ARGUMENT,
+            "RunFunctionRequest.observed",
+        ),
     ] {
         match timed(request).await {
             Err(Failure::Status(got, text)) if got == code && text.contains(words) => {}

@@ -16,6 +16,8 @@ pub fn binary(name: &str) -> PathBuf {
     }
     let output = cargo
         .args(["build", "--workspace", "--message-format=json-render-diagnostics", "--bin", name])
+        // This turns on the dev-dependencies' features, so that what `cargo test` built is fresh.
+        .arg("--examples")
         .current_dir(crate::checkout())
         .output()
         .unwrap();

@@ -62,7 +62,8 @@ fn folder_from(variable: &str) -> Option<PathBuf> {
     let folder = std::env::var_os(variable).map(PathBuf::from);
     if folder.is_none() {
         // Not `eprintln!`, which the test runner hides for a test that passes.
-        writeln!(std::io::stderr(), "skipped {}: {variable} is not set", current_test()).unwrap();
+        let notice = format!("skipped {}: {variable} is not set\n", current_test());
+        std::io::stderr().write_all(notice.as_bytes()).unwrap();
     }
     folder
 }

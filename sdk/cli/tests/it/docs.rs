@@ -14,16 +14,22 @@ struct Page {
 }
 
 fn pages() -> Vec<Page> {
-    let files = ["", "docs", "docs/functions"].iter().flat_map(|folder| fs::read_dir(checkout().join(folder)).unwrap());
-    let paths = files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("md".as_ref()));
+    let files = ["", "docs", "docs/functions"]
+        .iter()
+        .flat_map(|folder| fs::read_dir(checkout().join(folder)).unwrap());
+    let paths = files
+        .map(|file| file.unwrap().path())
+        .filter(|path| path.extension() == Some("md".as_ref()));
     paths.map(|path| Page { text: fs::read_to_string(&path).unwrap(), path }).collect()
 }
 
 impl Page {
     /// The text of each fenced block in this language, with continued lines joined.
     fn blocks(&self, language: &str) -> Vec<String> {
-        let blocks = self.text.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
-        let wanted = blocks.filter(|(info, _)| info.split(',').next() == Some(language));
+        let blocks =
+            self.text.split("\n```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+        let wanted = blocks
+            .filter(|(info, _)| *info == language || info.split(',').next() == Some(language));
         wanted.map(|(_, text)| text.replace("\\\n", " ")).collect()
     }
 }
@@ -32,7 +38,9 @@ impl Page {
 fn matches(shown: &[&str], actual: &[&str]) -> bool {
     match shown.split_first() {
         None => actual.is_empty(),
-        Some((line, rest)) if line.trim() == "..." => (0..=actual.len()).any(|skipped| matches(rest, &actual[skipped..])),
+        Some((line, rest)) if line.trim() == "..." => {
+            (0..=actual.len()).any(|skipped| matches(rest, &actual[skipped..]))
+        }
         Some((line, rest)) => actual.first() == Some(line) && matches(rest, &actual[1..]),
     }
 }
@@ -44,7 +52,8 @@ fn transcripts_show_what_the_commands_print() {
     let mut ran = 0;
     for page in pages() {
         for block in page.blocks("console") {
-            let commands: Vec<_> = block.lines().filter_map(|line| line.strip_prefix("$ ")).collect();
+            let commands: Vec<_> =
+                block.lines().filter_map(|line| line.strip_prefix("$ ")).collect();
             assert!(!commands.is_empty(), "{}: no `$ ` in\n{block}", page.path.display());
             let output = Command::new("sh")
                 .args(["-ec", &commands.join("\n")])
@@ -53,9 +62,11 @@ fn transcripts_show_what_the_commands_print() {
                 .env("DOCKER_HOST", format!("unix://{}", scratch.path("no-docker.sock").display()))
                 .output()
                 .unwrap();
-            let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+            let [stdout, stderr] =
+                [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
             let shown: Vec<_> = block.lines().filter(|line| !line.starts_with("$ ")).collect();
-            let agrees = output.status.success() && matches(&shown, &stdout.lines().collect::<Vec<_>>());
+            let agrees =
+                output.status.success() && matches(&shown, &stdout.lines().collect::<Vec<_>>());
             assert!(agrees, "{}:\n{block}\nprinted:\n{stdout}{stderr}", page.path.display());
             ran += 1;
         }
@@ -68,10 +79,12 @@ fn transcripts_show_what_the_commands_print() {
 fn other_commands_use_real_flags() {
     let blocks: Vec<_> = pages().iter().flat_map(|page| page.blocks("sh")).collect();
     let commands = blocks.iter().flat_map(|block| block.split(['\n', '|', '&', '>', '#']));
-    let commands: Vec<_> = commands.filter_map(|command| command.trim().strip_prefix("crossfn ")).collect();
+    let commands: Vec<_> =
+        commands.filter_map(|command| command.trim().strip_prefix("crossfn ")).collect();
     assert!(!commands.is_empty());
     for command in commands {
-        let ran = Folder::new().run(shlex::split(command).unwrap().into_iter().chain(["--help".into()]));
+        let ran =
+            Folder::new().run(shlex::split(command).unwrap().into_iter().chain(["--help".into()]));
         assert_eq!(ran.code, Some(0), "crossfn {command}\n{}", ran.stderr);
     }
 }
@@ -81,7 +94,19 @@ fn all_rust_code_is_a_doc_test() {
     let included = fs::read_to_string(checkout().join("tests/docs/src/lib.rs")).unwrap();
     for page in pages().iter().filter(|page| !page.blocks("rust").is_empty()) {
         let name = page.path.strip_prefix(checkout()).unwrap().to_str().unwrap();
-        assert!(included.contains(name) && !page.text.contains("```rust,ignore"), "{name} is not compiled");
+        assert!(included.contains(name), "{name} is not compiled");
+    }
+}
+
+#[test]
+fn code_that_is_not_compiled_is_quoted_from_an_example() {
+    let squeezed = |code: &str| code.split_whitespace().collect::<String>();
+    let examples = fs::read_dir(checkout().join("examples")).unwrap();
+    let sources =
+        examples.map(|example| fs::read_to_string(example.unwrap().path().join("src/lib.rs")));
+    let sources: String = sources.map(|source| squeezed(&source.unwrap())).collect();
+    for block in pages().iter().flat_map(|page| page.blocks("rust,ignore")) {
+        assert!(block.split("\n\n").all(|part| sources.contains(&squeezed(part))), "{block}");
     }
 }
 
@@ -90,7 +115,8 @@ fn links_lead_to_files() {
     for page in pages() {
         let prose = page.text.split('`').step_by(2).collect::<String>();
         for target in prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            let exists = target.contains("://") || page.path.parent().unwrap().join(target).exists();
+            let exists =
+                target.contains("://") || page.path.parent().unwrap().join(target).exists();
             assert!(exists, "{}: no {target}", page.path.display());
         }
     }

@@ -4,8 +4,8 @@
 mod control_plane;
 mod convert;
 mod definitions;
-mod models;
 mod docs;
+mod models;
 mod new;
 mod package;
 mod packages;
