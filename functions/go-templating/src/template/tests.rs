@@ -229,7 +229,7 @@ proptest! {
         right in select(FRAGMENTS),
     ) {
         let text = pieces.concat();
-        for delimiters in [Delimiters::default(), Delimiters::new(&left, &right)] {
+        for delimiters in [Delimiters::default(), Delimiters::new(left, right)] {
             if let Err(error) = Template::parse(&text, delimiters, &LIBRARY) {
                 prop_assert!(text.is_char_boundary(error.offset().unwrap()));
             }

@@ -70,8 +70,10 @@ pub(crate) struct Cluster {
     /// The keys of terminating objects, as another key may take an object over meanwhile.
     leaving: BTreeMap<Id, String>,
     /// The first and last state of each object that changed in the present reconcile.
-    pub(super) churn: BTreeMap<Id, Option<(Arc<Value>, Arc<Value>)>>,
+    pub(super) churn: BTreeMap<Id, Option<Churn>>,
 }
+
+type Churn = (Arc<Value>, Arc<Value>);
 
 impl Cluster {
     /// `xr` has been loaded into `world`, and so has `claim`.
