@@ -16,8 +16,8 @@ use std::sync::Arc;
 
 use crossfn_kube::Diagnostic;
 
-use self::builtin::Builtin;
 pub(crate) use self::builtin::builtin_functions;
+use self::builtin::{Builtin, UPSTREAM};
 use self::container::Container;
 pub use self::manifest::FunctionManifest;
 use self::manifest::Runtime;
@@ -109,8 +109,8 @@ impl Functions {
             let manifest = self.manifest(name).ok()?;
             let by_default =
                 !self.setup.sources.contains_key(*name) && manifest.runtime().ok()?.is_none();
-            let builtin =
-                manifest.builtin().filter(|_| by_default && manifest.is_from_elsewhere())?;
+            let may_be_a_fork = !UPSTREAM.contains(&manifest.publisher()?);
+            let builtin = manifest.builtin().filter(|_| by_default && may_be_a_fork)?;
             Some(format!(
                 "the built-in {} runs in place of {}; {RUN_ITS_IMAGE}",
                 builtin.name, manifest.package,
@@ -156,7 +156,8 @@ impl Functions {
             Some(source) => matches!(source, Source::Builtin),
             None => matches!(manifest.runtime(), Ok(None | Some(Runtime::Builtin))),
         };
-        let builtin = manifest.builtin().filter(|_| is_built_in)?;
+        let is_upstreams = UPSTREAM.contains(&manifest.publisher()?);
+        let builtin = manifest.builtin().filter(|_| is_built_in && is_upstreams)?;
         let (pinned, matched) = (manifest.tag()?, builtin.upstream_version?);
         (pinned != matched).then(|| {
             format!(

@@ -131,12 +131,28 @@ fn failures<T: Sync>(cases: &[T], check: impl Fn(&T) -> Result<(), String> + Syn
 
 /// The first place in which two lists of objects differ. An expected `<varies>` matches anything.
 fn same(expected: &[Value], actual: &[Value]) -> Result<(), String> {
-    let changes = crossfn_harness::internal::changes::between(&expected.into(), &actual.into());
-    let varies = |value: &Value| value == "<varies>";
-    let real = changes
-        .iter()
-        .find(|change| change.new.is_none() || !change.old.as_ref().is_some_and(varies));
-    real.map_or(Ok(()), |change| Err(format!("{change:.600}")))
+    let (mut expected, actual) = (Value::from(expected), Value::from(actual));
+    fill_in_what_varies(&mut expected, &actual);
+    let changes = crossfn_harness::internal::changes::between(&expected, &actual);
+    changes.first().map_or(Ok(()), |change| Err(format!("{:.600}", change.to_string())))
+}
+
+fn fill_in_what_varies(expected: &mut Value, actual: &Value) {
+    match expected {
+        Value::String(text) if text == "<varies>" && !actual.is_null() => {
+            *expected = actual.clone()
+        }
+        Value::Array(items) => {
+            items
+                .iter_mut()
+                .enumerate()
+                .for_each(|(at, item)| fill_in_what_varies(item, &actual[at]));
+        }
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(name, field)| fill_in_what_varies(field, &actual[name]));
+        }
+        _ => {}
+    }
 }
 
 #[track_caller]

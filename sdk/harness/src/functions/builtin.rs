@@ -26,8 +26,8 @@ const ALL: [Builtin; 7] = [
     Builtin::new("function-tags", None, function_tags::function),
 ];
 
-/// The organisations that publish these functions.
-pub(super) const PUBLISHERS: [&str; 3] = ["crossplane-contrib", "upbound", "crossfn"];
+/// The organisations that publish the functions that these replace.
+pub(super) const UPSTREAM: [&str; 2] = ["crossplane-contrib", "upbound"];
 
 /// Each ready-made function, after its name.
 pub(crate) fn builtin_functions() -> impl Iterator<Item = (&'static str, Function)> {
@@ -45,7 +45,7 @@ impl Builtin {
 
     /// Also finds the name that Crossplane gives a dependency, which starts with its publisher.
     pub fn named(name: &str) -> Option<Self> {
-        let unprefixed = PUBLISHERS.iter().find_map(|by| name.strip_prefix(by)?.strip_prefix('-'));
+        let unprefixed = UPSTREAM.iter().find_map(|by| name.strip_prefix(by)?.strip_prefix('-'));
         ALL.into_iter().find(|builtin| builtin.name == unprefixed.unwrap_or(name))
     }
 

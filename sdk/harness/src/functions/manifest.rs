@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crossfn_kube::Diagnostic;
 use crossfn_kube::yaml::Document;
 
-use super::builtin::{Builtin, PUBLISHERS};
+use super::builtin::Builtin;
 use crate::load;
 use crate::object::text;
 
@@ -105,9 +105,9 @@ impl FunctionManifest {
         Builtin::named(if self.package.is_empty() { &self.name } else { self.repository() })
     }
 
-    /// Whether the package names an organisation that does not publish the ready-made functions.
-    pub(super) fn is_from_elsewhere(&self) -> bool {
-        self.package.rsplit('/').nth(1).is_some_and(|by| !PUBLISHERS.contains(&by))
+    /// The organisation in the package's path, if it has one between registry and repository.
+    pub(super) fn publisher(&self) -> Option<&str> {
+        self.package.rsplit('/').nth(1).filter(|part| !part.contains(['.', ':']))
     }
 
     /// The last part of the package's repository.
