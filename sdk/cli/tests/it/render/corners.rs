@@ -77,7 +77,7 @@ fn cases() -> Vec<Value> {
         json!({"name": "XR selects its kind", "response": sites()}),
         json!({"name": "labelled XR selects its kind", "xr": {"metadata": root_label}, "response": sites()}),
         json!({"name": "XR among the required", "args": required, "response": config_map(json!({})),
-            "files": {"f.yaml": [with(site(), json!({"spec": {"title": "Other"}}))]}}),
+            "files": {"f.yaml": [with(site(), json!({"metadata": {"uid": "other"}}))]}}),
         json!({"name": "observed with no name", "args": observed, "response": config_map(json!({})),
             "files": {"f.yaml": [with(existing("a"), json!({"metadata": {"name": ""}}))]}}),
         json!({"name": "observed with a uid", "args": observed, "response": config_map(json!({})),

@@ -9,7 +9,7 @@ from crossplane.function.proto.v1 import run_function_pb2 as fnv1
 from crossplane.function.proto.v1 import run_function_pb2_grpc as grpcv1
 
 
-class Widgets(grpcv1.FunctionRunnerService):
+class Widgets(grpcv1.FunctionRunnerServiceServicer):
     """Dies without an answer if the title is `crash`."""
 
     async def RunFunction(  # type: ignore[override]
