@@ -12,7 +12,7 @@ from crossplane.function.proto.v1 import run_function_pb2_grpc as grpcv1
 class Widgets(grpcv1.FunctionRunnerServiceServicer):
     """Dies without an answer if the title is `crash`."""
 
-    async def RunFunction(  # type: ignore[override]
+    async def RunFunction(
         self, req: fnv1.RunFunctionRequest, _: object
     ) -> fnv1.RunFunctionResponse:
         xr = resource.struct_to_dict(req.observed.composite.resource)
