@@ -88,14 +88,7 @@ impl Render {
         Self { xr, composition, xrd: None, observed: Vec::new(), library, surroundings }
     }
 
-    /// Renders. A pipeline that fails is an error.
-    pub fn run(&self, functions: &Functions) -> Result<Rendered, Diagnostic> {
-        let rendered = self.attempt(functions)?;
-        rendered.check()?;
-        Ok(rendered)
-    }
-
-    /// Renders, and keeps what there is to explain of a pipeline that fails.
+    /// Renders. A pipeline that fails is no error here, so that it can be explained: see `check`.
     pub fn attempt(&self, functions: &Functions) -> Result<Rendered, Diagnostic> {
         self.composition.require_mode()?;
         let mut xr = self.composite();

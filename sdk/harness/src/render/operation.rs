@@ -37,14 +37,7 @@ pub struct RenderedOperation {
 }
 
 impl OperationRender {
-    /// Renders. A pipeline that fails is an error.
-    pub fn run(&self, functions: &Functions) -> Result<RenderedOperation, Diagnostic> {
-        let rendered = self.attempt(functions)?;
-        rendered.check()?;
-        Ok(rendered)
-    }
-
-    /// Renders, and keeps what there is to explain of a pipeline that fails.
+    /// Renders. A pipeline that fails is no error here, so that it can be explained: see `check`.
     pub fn attempt(&self, functions: &Functions) -> Result<RenderedOperation, Diagnostic> {
         let mut operation = self.to_operation()?;
         set(&mut operation, &["metadata", "resourceVersion"], "999");
