@@ -4,8 +4,9 @@ use std::fs::read_to_string;
 use std::path::Path;
 
 fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
-    let manifest_dir = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
+    let manifest_dir = std::env::var("CARGO_MANIFEST_DIR").unwrap_or_default();
+    // An absolute path, so that another checkout with the same target folder runs this again.
+    println!("cargo::rerun-if-changed={manifest_dir}/build.rs");
     let Some(checkout) = Path::new(&manifest_dir).ancestors().nth(2) else { return };
     let source = git_source(checkout).unwrap_or_else(|| checkout.display().to_string());
     println!("cargo::rustc-env=CROSSFN_SOURCE={source}");
