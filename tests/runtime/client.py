@@ -11,15 +11,13 @@ import time
 from pathlib import Path
 from typing import Any
 
-import grpc  # type: ignore[import-untyped]
+import grpc
 from crossplane.function import resource
 from crossplane.function.proto.v1 import run_function_pb2 as v1
 from crossplane.function.proto.v1 import run_function_pb2_grpc as v1_grpc
 from crossplane.function.proto.v1beta1 import run_function_pb2 as v1beta1
 from crossplane.function.proto.v1beta1 import run_function_pb2_grpc as v1beta1_grpc
-from grpc_reflection.v1alpha import (  # type: ignore[import-untyped]
-    proto_reflection_descriptor_database as reflection,
-)
+from grpc_reflection.v1alpha import proto_reflection_descriptor_database as reflection
 
 CHECK, ADDRESS, PID = sys.argv[1:]
 TIMEOUT = 120

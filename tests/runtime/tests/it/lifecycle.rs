@@ -5,6 +5,7 @@ use std::process::Command;
 use crossfn_runtime_tests::encode::call;
 use crossfn_runtime_tests::{Answer, Client, Failure, Server, V1, eventually};
 use h2::client::ResponseFuture;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 use tokio::net::{TcpStream, UnixStream};
 
@@ -91,6 +92,18 @@ async fn sigterm_lets_a_call_finish_and_does_not_wait_for_silent_clients() {
     open_gate(&server);
     Answer::of(Client::finish(response).await).assert_answers("blocked");
     assert!(server.process.exit().await.success());
+}
+
+#[tokio::test]
+async fn sigterm_reaches_pid_1() {
+    // Namespaces need root, as the second tier has.
+    let Some(_) = crossfn_test_support::tools() else { return };
+    let mut server = Server::start("unshare", &["--pid", "--fork", "--kill-child", PROBE]).await;
+    let children = format!("/proc/{0}/task/{0}/children", server.process.id());
+    let child = std::fs::read_to_string(children).unwrap().trim().parse().unwrap();
+    kill_process(Pid::from_raw(child).unwrap(), Signal::TERM).unwrap();
+    assert!(server.process.exit().await.success());
+    server.process.logs("draining").await;
 }
 
 #[tokio::test]

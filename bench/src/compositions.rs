@@ -1,0 +1,57 @@
+//! The `compose` job as inputs of the ready-made functions.
+
+use serde_json::{Value, json};
+
+/// One entry for each bucket. `prefix` goes into a format string.
+pub fn patch_and_transform(buckets: usize, prefix: &str) -> Value {
+    let resource = |index| {
+        let name = format!("bucket-{index:04}");
+        let format = json!({"type": "Format", "fmt": format!("{prefix}%s-{name}")});
+        let team = json!({"type": "Regexp", "regexp": {"match": format!("^(?:{prefix})?(\\w+)"), "group": 1}});
+        json!({
+            "name": name,
+            "base": {
+                "apiVersion": "s3.aws.m.upbound.io/v1beta1",
+                "kind": "Bucket",
+                "spec": {"providerConfigRef": {"kind": "ClusterProviderConfig", "name": "default"}},
+            },
+            "patches": [
+                {"type": "PatchSet", "patchSetName": "common"},
+                {
+                    "fromFieldPath": "metadata.name",
+                    "toFieldPath": "spec.forProvider.tags.Name",
+                    "transforms": [{"type": "string", "string": format}],
+                },
+                {
+                    "fromFieldPath": "spec.tags.team",
+                    "toFieldPath": "metadata.labels.team",
+                    "transforms": [{"type": "string", "string": team}],
+                },
+                {
+                    "type": "ToCompositeFieldPath",
+                    "fromFieldPath": "status.atProvider.arn",
+                    "toFieldPath": format!("status.arns.{name}"),
+                },
+            ],
+        })
+    };
+    let copy = |field| json!({"fromFieldPath": format!("spec.{field}"), "toFieldPath": format!("spec.forProvider.{field}")});
+    let common = ["region", "forceDestroy", "tags"].map(copy);
+    json!({
+        "apiVersion": "pt.fn.crossplane.io/v1beta1",
+        "kind": "Resources",
+        "patchSets": [{"name": "common", "patches": common}],
+        "resources": (0..buckets).map(resource).collect::<Value>(),
+    })
+}
+
+/// A loop over the XR's buckets. `prefix` goes into the template's text.
+pub fn go_templating(prefix: &str) -> Value {
+    let template = include_str!("buckets.yaml.tmpl").replace("PREFIX", prefix);
+    json!({
+        "apiVersion": "gotemplating.fn.crossplane.io/v1beta1",
+        "kind": "GoTemplate",
+        "source": "Inline",
+        "inline": {"template": template},
+    })
+}
