@@ -59,6 +59,8 @@ pub(crate) struct World {
     version: u64,
     journal: Vec<(Id, Happened)>,
     pub schemas: Arc<Schemas>,
+    /// The validation rules that writes got past because they could not be evaluated.
+    pub unchecked_rules: BTreeSet<String>,
     /// Lets through changes that a CRD's transition rules forbid, so that a diff can show them.
     pub ignores_transition_rules: bool,
 }

@@ -9,7 +9,8 @@ use super::report::{Effect, ResourceDiff};
 use crate::changes::Change;
 use crate::object::{EXTERNAL_NAME, annotation, object_at};
 use crate::simulate::{Simulation, Verb};
-use crate::world::{Id, admission};
+use crate::world::Id;
+use crate::world::admission::Problems;
 
 pub(super) fn status_changes(before: &Simulation, after: &Simulation) -> Vec<Change> {
     let status = |simulation: &Simulation| {
@@ -93,14 +94,13 @@ fn harm(old: &Value, new: &Value, after: &Simulation, immutable: &[Immutable]) -
         );
     }
     if let Some(kind) = after.cluster.world.schemas.of(new) {
-        let forbidden = admission::forbidden_changes(old, new, kind).into_iter();
-        harms.extend(forbidden.map(|problem| {
-            format!("its CRD forbids this: {}", after.cluster.redactor.text(&problem))
-        }));
+        let Problems { certain, unchecked } = kind.forbidden_changes(old, new).into();
+        harms.extend(certain.iter().map(|rule| format!("its CRD forbids this: {rule}")));
+        harms.extend(unchecked.iter().filter(|_| old["spec"] != new["spec"]).map(|rule| format!("its CRD may forbid this: {rule}")));
     }
     let marked = immutable.iter().flat_map(|field| field.changed(old, new));
     harms.extend(marked.map(|path| format!("{path} is marked immutable")));
-    harms
+    harms.iter().map(|harm| after.cluster.redactor.text(harm)).collect()
 }
 
 fn without_status(object: &Value) -> Value {

@@ -12,7 +12,8 @@ use super::{Cluster, Definitions, Finding, Problem, is_paused, set_condition};
 use crate::composition::Composition;
 use crate::engine::{Composed, Engine, Event, Failure, Outcome, Reconciled, conditions};
 use crate::object::{COMPOSITE_LABEL, object_at, set};
-use crate::world::{self, Id, NOW, World, admission};
+use crate::world::admission::{self, Problems};
+use crate::world::{self, Id, NOW, World};
 use crate::xrd::Layout;
 
 pub(super) const COMPOSITE_FINALIZER: &str = "composite.apiextensions.crossplane.io";
@@ -209,7 +210,8 @@ impl Cluster {
         if live["status"] == next["status"] {
             return;
         }
-        let problems = admission::status_problems(live, &next["status"], kind);
+        let Problems { certain: problems, unchecked } = admission::status_problems(live, &next["status"], kind);
+        self.world.unchecked_rules.extend(unchecked);
         if !problems.is_empty() {
             events.push(Event::warning(
                 "ComposeResources",

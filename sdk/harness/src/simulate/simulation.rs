@@ -14,7 +14,8 @@ use super::{
     merge_patch, references,
 };
 use crate::object::{is_secret, items, text};
-use crate::world::{Id, Propagation, admission, secret, without_bookkeeping};
+use crate::world::admission::{self, Problems};
+use crate::world::{Id, Propagation, secret, without_bookkeeping};
 use crate::{Error, Result, load};
 
 /// How many reconciles may pass with no record number of resources, high or low.
@@ -88,7 +89,7 @@ impl Simulation {
         let mut findings = cluster.standing_findings();
         let is_explained = !findings.is_empty();
         findings.extend(self.invalid.iter().chain(&cluster.incidents).cloned());
-        findings.extend(self.ready_early());
+        findings.extend(self.ready_early().into_iter().chain(cluster.unchecked_rules()));
         match &self.progress {
             Progress::Moving => {}
             Progress::Endless(finding) => findings.push(finding.clone()),
@@ -319,9 +320,10 @@ impl Simulation {
         else {
             return;
         };
-        let problems = admission::problems(xr, old, kind);
+        let Problems { certain: problems, unchecked } = admission::problems(xr, old, kind);
         let finding = Problem::InvalidXr.found(format!("the API server would refuse {id}"));
         self.invalid = (!problems.is_empty()).then(|| finding.with_details(problems));
+        self.cluster.world.unchecked_rules.extend(unchecked);
     }
 
     /// What follows an edit says nothing about whether the XR was rightly Ready before it.

@@ -68,6 +68,12 @@ impl Cluster {
         Problem::NeverSettles.found(message).with_details(details)
     }
 
+    pub(super) fn unchecked_rules(&self) -> Option<Finding> {
+        let rules = Vec::from_iter(self.world.unchecked_rules.iter().cloned());
+        let finding = Problem::Unchecked.found("some validation rules could not be evaluated");
+        (!rules.is_empty()).then(|| finding.with_details(rules))
+    }
+
     /// An override that matches nothing is most likely misspelt, and then tests nothing.
     pub(super) fn unused_stand_ins(&self) -> impl Iterator<Item = Finding> {
         let stand_ins = self.providers.stand_ins.iter();

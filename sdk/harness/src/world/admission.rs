@@ -27,6 +27,23 @@ impl fmt::Display for Refusal {
     }
 }
 
+/// What a schema has against an object.
+pub(crate) struct Problems {
+    pub certain: Vec<String>,
+    /// The rules that could not be evaluated, which a cluster may or may not find broken.
+    pub unchecked: Vec<String>,
+}
+
+impl From<Vec<Violation>> for Problems {
+    fn from(violations: Vec<Violation>) -> Self {
+        let texts = |unchecked| {
+            let chosen = violations.iter().filter(|each| (each.reason == Reason::Unchecked) == unchecked);
+            chosen.map(Violation::to_string).collect()
+        };
+        Self { certain: texts(false), unchecked: texts(true) }
+    }
+}
+
 /// Checks what is about to be applied.
 pub(super) fn check_config(config: &Value, kind: Option<&Kind>) -> Result<(), Refusal> {
     for field in ["apiVersion", "kind"] {
@@ -35,11 +52,12 @@ pub(super) fn check_config(config: &Value, kind: Option<&Kind>) -> Result<(), Re
         }
     }
     let violations = kind.map(|kind| kind.check_apply(config)).unwrap_or_default();
-    refuse(describe(violations), Refusal::Malformed)
+    refuse(Problems::from(violations).certain, Refusal::Malformed)
 }
 
-/// Gives the result of an apply its defaults, and validates it.
-pub(super) fn admit(object: &mut Value, old: Option<&Value>, kind: &Kind) -> Result<(), Refusal> {
+/// Gives the result of an apply its defaults, and validates it. Returns the rules that could not
+/// be evaluated.
+pub(super) fn admit(object: &mut Value, old: Option<&Value>, kind: &Kind) -> Result<Vec<String>, Refusal> {
     // Only the status subresource writes the status, so an apply is not judged by it.
     let status = object_at(object, &[]).remove_entry("status");
     let violations = match kind.role {
@@ -47,29 +65,25 @@ pub(super) fn admit(object: &mut Value, old: Option<&Value>, kind: &Kind) -> Res
         _ => kind.admit_applied(object, old),
     };
     object_at(object, &[]).extend(status);
-    refuse(describe(violations), Refusal::Invalid)
+    let Problems { certain, unchecked } = violations.into();
+    refuse(certain, Refusal::Invalid).map(|()| unchecked)
 }
 
 /// Why a user could not create `object`, or turn `old` into it.
-pub(crate) fn problems(object: &Value, old: Option<&Value>, kind: &Kind) -> Vec<String> {
+pub(crate) fn problems(object: &Value, old: Option<&Value>, kind: &Kind) -> Problems {
     let mut violations = kind.admit(&mut object.clone(), old);
     violations.retain(|violation| !violation.is_under("status"));
-    describe(violations)
-}
-
-/// The transition rules that a change breaks.
-pub(crate) fn forbidden_changes(old: &Value, new: &Value, kind: &Kind) -> Vec<String> {
-    describe(kind.forbidden_changes(old, new))
+    violations.into()
 }
 
 /// Why Crossplane could not give `xr` this status.
-pub(crate) fn status_problems(xr: &Value, status: &Value, kind: &Kind) -> Vec<String> {
+pub(crate) fn status_problems(xr: &Value, status: &Value, kind: &Kind) -> Problems {
     let mut written = xr.clone();
     written["status"] = status.clone();
     null_emptied(&xr["status"], &mut written["status"]);
     let mut violations = kind.admit_applied(&mut written, Some(xr));
     violations.retain(|violation| violation.is_under("status"));
-    describe(violations)
+    violations.into()
 }
 
 /// Applying `{}` over an object whose fields were all ours leaves null.
@@ -80,11 +94,6 @@ fn null_emptied(old: &Value, new: &mut Value) {
     } else {
         after.iter_mut().for_each(|(name, field)| null_emptied(&old[name], field));
     }
-}
-
-fn describe(violations: Vec<Violation>) -> Vec<String> {
-    let certain = violations.iter().filter(|violation| violation.reason != Reason::Unchecked);
-    certain.map(Violation::to_string).collect()
 }
 
 fn refuse(problems: Vec<String>, refusal: fn(String) -> Refusal) -> Result<(), Refusal> {

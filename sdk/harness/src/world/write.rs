@@ -56,7 +56,9 @@ impl World {
             return Err(Refusal::Invalid(format!("{id} exists, and has another controller")));
         }
         if let Some(kind) = kind {
-            admission::admit(&mut object, live.filter(|_| !self.ignores_transition_rules), kind)?;
+            let old = live.filter(|_| !self.ignores_transition_rules);
+            let unchecked = admission::admit(&mut object, old, kind)?;
+            self.unchecked_rules.extend(unchecked);
         }
         self.commit(object);
         Ok(())

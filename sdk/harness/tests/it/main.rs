@@ -1,0 +1,9 @@
+//! The public API, as a function's author uses it.
+#![allow(clippy::unwrap_used, reason = "helpers of tests may panic, as tests do")]
+
+mod cluster;
+mod diff;
+mod life;
+mod script;
+mod suites;
+mod usages;
