@@ -13,5 +13,6 @@ mod push;
 mod registry;
 mod render;
 mod schemas;
+mod simulate;
 mod support;
 mod validate;

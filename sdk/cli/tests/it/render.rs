@@ -2,7 +2,7 @@
 
 mod containers;
 mod corners;
-mod corpus;
+pub mod corpus;
 mod extras;
 mod mistakes;
 mod recorded;
@@ -98,7 +98,7 @@ fn with(mut base: Value, changes: Value) -> Value {
     base
 }
 
-fn stream<'a>(documents: impl IntoIterator<Item = &'a Value>) -> String {
+pub fn stream<'a>(documents: impl IntoIterator<Item = &'a Value>) -> String {
     crossfn_kube::yaml::to_stream(documents)
 }
 
@@ -116,7 +116,7 @@ fn render_with(folder: &Folder, server: &Scripted, args: &[&str]) -> Ran {
 }
 
 /// Runs `check` on each case, a few at a time, and returns what it found wrong.
-fn failures<T: Sync>(cases: &[T], check: impl Fn(&T) -> Result<(), String> + Sync) -> Vec<String> {
+pub fn failures<T: Sync>(cases: &[T], check: impl Fn(&T) -> Result<(), String> + Sync) -> Vec<String> {
     let threads = std::thread::available_parallelism().unwrap().get();
     std::thread::scope(|scope| {
         let check = &check;

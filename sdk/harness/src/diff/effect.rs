@@ -96,7 +96,12 @@ fn harm(old: &Value, new: &Value, after: &Simulation, immutable: &[Immutable]) -
     if let Some(kind) = after.cluster.world.schemas.of(new) {
         let Problems { certain, unchecked } = kind.forbidden_changes(old, new).into();
         harms.extend(certain.iter().map(|rule| format!("its CRD forbids this: {rule}")));
-        harms.extend(unchecked.iter().filter(|_| old["spec"] != new["spec"]).map(|rule| format!("its CRD may forbid this: {rule}")));
+        harms.extend(
+            unchecked
+                .iter()
+                .filter(|_| old["spec"] != new["spec"])
+                .map(|rule| format!("its CRD may forbid this: {rule}")),
+        );
     }
     let marked = immutable.iter().flat_map(|field| field.changed(old, new));
     harms.extend(marked.map(|path| format!("{path} is marked immutable")));

@@ -142,6 +142,7 @@ impl Cluster {
         self.read_journal();
 
         let mut log = std::mem::take(&mut self.log);
+        log.actions.sort_by(|a, b| (a.verb, &a.resource).cmp(&(b.verb, &b.resource)));
         log.ready = self.world.get(&self.root).is_some_and(|xr| is_ready(xr));
         (log, providers_moved || self.world.version() != version)
     }

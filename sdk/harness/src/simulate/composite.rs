@@ -210,7 +210,8 @@ impl Cluster {
         if live["status"] == next["status"] {
             return;
         }
-        let Problems { certain: problems, unchecked } = admission::status_problems(live, &next["status"], kind);
+        let Problems { certain: problems, unchecked } =
+            admission::status_problems(live, &next["status"], kind);
         self.world.unchecked_rules.extend(unchecked);
         if !problems.is_empty() {
             events.push(Event::warning(

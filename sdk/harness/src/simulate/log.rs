@@ -38,7 +38,7 @@ pub struct Action {
 }
 
 /// What can happen to a composed resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Verb {
     /// Crossplane created it.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use crossfn_kube::select::glob;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -109,7 +110,7 @@ impl StandIn {
     }
 
     pub(super) fn matches(&self, key: &str, kind: &str) -> bool {
-        self.resource.as_deref().is_none_or(|pattern| matches_pattern(pattern, key))
+        self.resource.as_deref().is_none_or(|pattern| glob(pattern, key))
             && self.kind.as_deref().is_none_or(|own| own == kind)
     }
 
@@ -162,33 +163,9 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Whether `text` is `pattern`, in which `*` stands for any text.
-fn matches_pattern(pattern: &str, text: &str) -> bool {
-    let Some((head, last)) = pattern.rsplit_once('*') else { return pattern == text };
-    let mut parts = head.split('*');
-    let start = text.strip_prefix(parts.next().unwrap_or_default());
-    let rest =
-        start.and_then(|start| parts.try_fold(start, |rest, part| Some(rest.split_once(part)?.1)));
-    rest.is_some_and(|rest| rest.ends_with(last))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_star_stands_for_any_text() {
-        for (pattern, text) in
-            [("*", ""), ("subnet-*", "subnet-a"), ("*/db*", "data/db"), ("a", "a")]
-        {
-            assert!(matches_pattern(pattern, text), "{pattern} {text}");
-        }
-        for (pattern, text) in
-            [("a*a", "a"), ("subnet-*", "my-subnet-a"), ("*b*c", "cb"), ("a", "ab")]
-        {
-            assert!(!matches_pattern(pattern, text), "{pattern} {text}");
-        }
-    }
 
     #[test]
     fn debug_hides_connection_details() {

@@ -1,9 +1,13 @@
 //! What is wrong with the state that a simulation has come to.
 
+use std::collections::BTreeSet;
+
+use crossfn::FieldPath;
 use serde_json::Value;
 
 use super::{Cluster, Finding, Problem, is_ready};
 use crate::engine::conditions::{self, Condition};
+use crate::object::for_each_string;
 use crate::world::Id;
 
 /// A function that makes a new name each time would otherwise fill the screen.
@@ -16,7 +20,9 @@ impl Cluster {
         for (xr, pass) in &self.passes {
             let failure =
                 pass.failure.as_ref().map(|failure| format!("{}: {failure}", self.name(xr)));
-            findings.extend(failure.map(|message| Problem::Failure.found(message)));
+            let finding =
+                |message| Problem::Failure.found(message).with_details(self.unfilled_fields());
+            findings.extend(failure.map(finding));
             findings.extend(pass.findings.iter().cloned());
         }
         findings
@@ -43,11 +49,33 @@ impl Cluster {
             let warnings = pass.results.iter().filter(|result| result.severity() == "Warning");
             details.extend(warnings.map(|warning| warning.message().to_owned()));
         }
+        details.extend(self.unfilled_fields());
         Some(
             Problem::NeverReady
                 .found(format!("{} never becomes Ready", self.root))
                 .with_details(details),
         )
+    }
+
+    /// The status fields that the Composition mentions and that no stand-in has filled.
+    fn unfilled_fields(&self) -> Vec<String> {
+        let mut paths = BTreeSet::new();
+        for_each_string(&self.definitions.composition.object, "", &mut |_, text| {
+            let ends_path = |c: char| !c.is_alphanumeric() && !".[]_".contains(c);
+            for (start, _) in text.match_indices("status.atProvider.") {
+                paths.extend(text[start..].split(ends_path).next().map(str::to_owned));
+            }
+        });
+        let resources = self.resources();
+        paths.retain(|_| !resources.is_empty());
+        let is_unfilled = |path: &String| {
+            FieldPath::parse(path)
+                .is_ok_and(|path| resources.values().all(|object| path.get(object).is_err()))
+        };
+        let unfilled = paths.into_iter().filter(is_unfilled);
+        unfilled
+            .map(|path| format!("the Composition reads {path}, which no resource has"))
+            .collect()
     }
 
     /// Says what the last reconcile still changed.

@@ -37,7 +37,8 @@ pub(crate) struct Problems {
 impl From<Vec<Violation>> for Problems {
     fn from(violations: Vec<Violation>) -> Self {
         let texts = |unchecked| {
-            let chosen = violations.iter().filter(|each| (each.reason == Reason::Unchecked) == unchecked);
+            let chosen =
+                violations.iter().filter(|each| (each.reason == Reason::Unchecked) == unchecked);
             chosen.map(Violation::to_string).collect()
         };
         Self { certain: texts(false), unchecked: texts(true) }
@@ -57,7 +58,11 @@ pub(super) fn check_config(config: &Value, kind: Option<&Kind>) -> Result<(), Re
 
 /// Gives the result of an apply its defaults, and validates it. Returns the rules that could not
 /// be evaluated.
-pub(super) fn admit(object: &mut Value, old: Option<&Value>, kind: &Kind) -> Result<Vec<String>, Refusal> {
+pub(super) fn admit(
+    object: &mut Value,
+    old: Option<&Value>,
+    kind: &Kind,
+) -> Result<Vec<String>, Refusal> {
     // Only the status subresource writes the status, so an apply is not judged by it.
     let status = object_at(object, &[]).remove_entry("status");
     let violations = match kind.role {

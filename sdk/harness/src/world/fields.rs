@@ -29,15 +29,16 @@ impl Fields {
 
     /// What applying `value` comes to own.
     pub fn applied(value: &Value, shape: Shape<'_>) -> Self {
-        let Some(parts) = shape.parts(value).filter(|parts| !parts.is_empty()) else {
-            return Self::LEAF;
-        };
+        // An empty map is owned, but an empty list that merges is not.
+        let parts = shape.parts(value).filter(|parts| value.is_array() || !parts.is_empty());
+        let Some(parts) = parts else { return Self::LEAF };
         let children = parts.into_iter().map(|part| {
             let mut fields = Self::applied(part.value, part.shape);
             fields.member |= value.is_array();
             (part.element, fields)
         });
-        Self { member: matches!(shape, Shape::FreeForm), children: children.collect() }
+        let children = children.filter(|(_, fields)| !fields.is_empty()).collect();
+        Self { member: matches!(shape, Shape::FreeForm), children }
     }
 
     /// The fields of `new` that `old` lacks or has with another value.

@@ -3,7 +3,9 @@
 use crossfn_harness::{Result, Scenario, Simulation};
 use serde_json::{Value, json};
 
-use crate::script::{Files, NAME, change, crd, kinds, managed, managed_with, script, simulate, xrd};
+use crate::script::{
+    Files, NAME, change, crd, kinds, managed, managed_with, script, simulate, xrd,
+};
 
 fn with_schemas(spec: Value) -> Simulation {
     let files = Files::new(spec);
@@ -18,9 +20,13 @@ fn status<'a>(simulation: &'a Simulation, kind: &str) -> &'a Value {
 #[test]
 fn what_is_no_longer_returned_is_removed() -> Result {
     let a = managed_with("a", json!({"forProvider": {"size": "s"}}));
-    let mut simulation = with_schemas(json!({"resources": {"a": a, "b": managed("b")}, "status": {"id": "1"}}));
+    let mut simulation =
+        with_schemas(json!({"resources": {"a": a, "b": managed("b")}, "status": {"id": "1"}}));
     assert_eq!(simulation.xr()["status"]["id"], "1");
-    change(&mut simulation, json!({"status": null, "resources": {"a": {"spec": {"forProvider": {"size": null}}}, "b": null}}));
+    change(
+        &mut simulation,
+        json!({"status": null, "resources": {"a": {"spec": {"forProvider": {"size": null}}}, "b": null}}),
+    );
     assert_eq!(simulation.resource("a")?["spec"]["forProvider"], json!({"region": "eu"}));
     assert!(simulation.xr()["status"]["id"].is_null());
     assert_eq!(simulation.keys(), ["a"]);
@@ -32,10 +38,14 @@ fn what_is_no_longer_returned_is_removed() -> Result {
 
 #[test]
 fn a_fatal_result_touches_nothing_and_leaves_ready_standing() -> Result {
-    let mut simulation = with_schemas(json!({"resources": {"a": managed("a")}, "status": {"id": "1"}}));
+    let mut simulation =
+        with_schemas(json!({"resources": {"a": managed("a")}, "status": {"id": "1"}}));
     simulation.patch_xr(json!({"spec": {"fail": "broken", "resources": null, "status": null}}))?;
     assert!(simulation.settle().unwrap_err().to_string().contains("broken"));
-    assert_eq!((status(&simulation, "Ready"), status(&simulation, "Synced")), (&json!("True"), &json!("False")));
+    assert_eq!(
+        (status(&simulation, "Ready"), status(&simulation, "Synced")),
+        (&json!("True"), &json!("False"))
+    );
     assert_eq!((simulation.keys().len(), &simulation.xr()["status"]["id"]), (1, &json!("1")));
     Ok(())
 }
@@ -44,9 +54,14 @@ fn a_fatal_result_touches_nothing_and_leaves_ready_standing() -> Result {
 fn an_undeclared_field_stops_applying() -> Result {
     let mut simulation = with_schemas(json!({}));
     let bad = managed_with("b", json!({"forProvider": {"sise": "s"}}));
-    simulation.patch_xr(json!({"spec": {"resources": {"a": managed("a"), "b": bad, "c": managed("c")}}}))?;
+    simulation.patch_xr(
+        json!({"spec": {"resources": {"a": managed("a"), "b": bad, "c": managed("c")}}}),
+    )?;
     let error = simulation.settle().unwrap_err().to_string();
-    assert!(error.contains(r#"cannot apply composed resource "b": spec.forProvider.sise"#), "{error}");
+    assert!(
+        error.contains(r#"cannot apply composed resource "b": spec.forProvider.sise"#),
+        "{error}"
+    );
     assert_eq!(simulation.keys(), ["a"]);
     assert_eq!(status(&simulation, "Synced"), "False");
     Ok(())
@@ -79,7 +94,10 @@ fn a_status_that_the_xrd_refuses_freezes_whole() {
         let before = simulation.xr()["status"].clone();
         change(&mut simulation, json!({"status": bad, "resources": {"a": managed("a")}}));
         assert_eq!(simulation.xr()["status"], before, "{bad}");
-        assert_eq!((simulation.keys().len(), kinds(&simulation)), (1, vec!["status-rejected".to_owned()]));
+        assert_eq!(
+            (simulation.keys().len(), kinds(&simulation)),
+            (1, vec!["status-rejected".to_owned()])
+        );
         assert_eq!(simulation.results()[0].severity(), "Warning");
     }
     let simulation = with_schemas(json!({"status": {"id": null}}));
@@ -103,7 +121,11 @@ fn a_constant_resource_version_is_a_silent_conflict() {
 #[test]
 fn a_namespaced_xr_cannot_compose_a_cluster_scoped_kind() {
     let files = Files::new(json!({"resources": {"a": {"apiVersion": "v1", "kind": "Namespace"}}}));
-    let error = files.scenario().patch_xr(json!({"metadata": {"namespace": "shop"}})).simulate().unwrap_err();
+    let error = files
+        .scenario()
+        .patch_xr(json!({"metadata": {"namespace": "shop"}}))
+        .simulate()
+        .unwrap_err();
     assert!(error.to_string().contains("cannot apply cluster scoped composed resource"), "{error}");
 }
 
@@ -114,10 +136,16 @@ fn what_crossplane_first_applies_to_a_restored_object_becomes_its_alone() -> Res
     restored["metadata"]["managedFields"] = json!([
         {"manager": "velero", "operation": "Update", "fieldsV1": {"f:spec": {"f:forProvider": {"f:size": {}}}}},
     ]);
-    let files = Files::new(json!({"resources": {"a": managed_with("a", json!({"forProvider": {"size": "s"}}))}}));
-    let mut simulation = files.scenario().observed(files.write("observed.yaml", restored)).simulate()?;
+    let files = Files::new(
+        json!({"resources": {"a": managed_with("a", json!({"forProvider": {"size": "s"}}))}}),
+    );
+    let mut simulation =
+        files.scenario().observed(files.write("observed.yaml", restored)).simulate()?;
     change(&mut simulation, json!({"resources": {"a": {"spec": {"forProvider": {"size": null}}}}}));
-    assert_eq!(simulation.resource("a")?["spec"]["forProvider"], json!({"region": "eu", "late": "kept"}));
+    assert_eq!(
+        simulation.resource("a")?["spec"]["forProvider"],
+        json!({"region": "eu", "late": "kept"})
+    );
     assert!(simulation.created().is_empty());
     Ok(())
 }
@@ -167,18 +195,27 @@ fn a_claim_gets_status_and_connection_details_and_takes_its_xr_along() -> Result
             "compositeDeletePolicy": "Foreground",
         },
     });
-    let mut simulation = Scenario::new(files.write("claim.yaml", claim), files.write("composition.yaml", composition))
-        .xrd(files.write("xrd.yaml", xrd()))
-        .function(NAME, crossfn::Function::from_fn(script))
-        .simulate()?;
+    let mut simulation = Scenario::new(
+        files.write("claim.yaml", claim),
+        files.write("composition.yaml", composition),
+    )
+    .xrd(files.write("xrd.yaml", xrd()))
+    .function(NAME, crossfn::Function::from_fn(script))
+    .simulate()?;
     simulation.check()?;
     assert_eq!(simulation.resource("AppClaim/shop")?["status"]["id"], "1");
-    assert_eq!(simulation.resource("a")?["metadata"]["labels"]["crossplane.io/claim-namespace"], "team");
+    assert_eq!(
+        simulation.resource("a")?["metadata"]["labels"]["crossplane.io/claim-namespace"],
+        "team"
+    );
 
     change(&mut simulation, json!({"status": null, "details": {"user": null}}));
     assert!(simulation.resource("AppClaim/shop")?["status"]["id"].is_null());
     assert_eq!(simulation.connection_details()["user"], "u", "a key is never lost");
-    assert_eq!(simulation.resource("Secret/shop-connection")?["data"], json!({"user": "dQ==", "password": "cA=="}));
+    assert_eq!(
+        simulation.resource("Secret/shop-connection")?["data"],
+        json!({"user": "dQ==", "password": "cA=="})
+    );
 
     simulation.delete("AppClaim/shop")?;
     simulation.reconcile()?;

@@ -32,7 +32,10 @@ fn parameters(parameters: Value) -> Value {
 #[track_caller]
 fn assert_destructive(diff: &Diff, reason: &str) {
     let report = diff.check().unwrap_err().to_string();
-    assert!(diff.is_destructive() && report.contains(&format!("DESTRUCTIVE: {reason}")), "{report}");
+    assert!(
+        diff.is_destructive() && report.contains(&format!("DESTRUCTIVE: {reason}")),
+        "{report}"
+    );
 }
 
 #[test]
@@ -57,7 +60,8 @@ fn a_renamed_key_is_a_deletion_even_if_the_object_keeps_its_name() {
 #[test]
 fn a_change_of_kind_or_external_name_is_destructive_but_one_of_version_is_not() {
     assert_destructive(&diff(json!({"db": {"kind": "Other"}})), "its kind changes from Thing");
-    let renamed = json!({"db": {"metadata": {"annotations": {"crossplane.io/external-name": "other"}}}});
+    let renamed =
+        json!({"db": {"metadata": {"annotations": {"crossplane.io/external-name": "other"}}}});
     assert_destructive(&diff(renamed), "its external name changes");
     let diff = diff(json!({"db": {"apiVersion": "cloud.example.org/v2"}}));
     assert!(!diff.is_empty() && diff.check().is_ok(), "{diff}");
@@ -65,46 +69,70 @@ fn a_change_of_kind_or_external_name_is_destructive_but_one_of_version_is_not() 
 
 #[test]
 fn the_crd_or_the_user_can_mark_a_field_immutable() {
-    let with_crd = |scenario: Scenario, files: &Files| scenario.schemas(files.write("crd.yaml", crd()));
-    assert_destructive(&diff_with(parameters(json!({"region": "us"})), with_crd), "its CRD forbids this");
+    let with_crd =
+        |scenario: Scenario, files: &Files| scenario.schemas(files.write("crd.yaml", crd()));
+    assert_destructive(
+        &diff_with(parameters(json!({"region": "us"})), with_crd),
+        "its CRD forbids this",
+    );
     diff_with(parameters(json!({"size": "l"})), with_crd).check().unwrap();
 
-    let marked = |field: &'static str| diff_with(parameters(json!({"size": "l"})), |scenario, _| scenario.immutable(field));
-    assert_destructive(&marked("Thing:spec.forProvider.size"), "spec.forProvider.size is marked immutable");
+    let marked = |field: &'static str| {
+        diff_with(parameters(json!({"size": "l"})), |scenario, _| scenario.immutable(field))
+    };
+    assert_destructive(
+        &marked("Thing:spec.forProvider.size"),
+        "spec.forProvider.size is marked immutable",
+    );
     assert_destructive(&marked("spec.forProvider[*]"), "spec.forProvider.size is marked immutable");
     marked("spec.forProvider.region").check().unwrap();
-    assert!(marked("Thign:spec.forProvider.size").to_string().contains("No resource that stays has"));
+    assert!(
+        marked("Thign:spec.forProvider.size").to_string().contains("No resource that stays has")
+    );
 }
 
 #[test]
 fn an_xr_that_keeps_its_revision_is_skipped() {
     let skipped = |crossplane: Value| {
-        let diff = diff_with(json!({"db": null}), |scenario, _| scenario.patch_xr(json!({"spec": {"crossplane": crossplane}})));
+        let diff = diff_with(json!({"db": null}), |scenario, _| {
+            scenario.patch_xr(json!({"spec": {"crossplane": crossplane}}))
+        });
         assert_eq!(diff.to_string().contains("skipped:"), !diff.is_destructive(), "{diff}");
         !diff.is_destructive()
     };
-    let channel = |channel| json!({"compositionRevisionSelector": {"matchLabels": {"channel": channel}}});
+    let channel =
+        |channel| json!({"compositionRevisionSelector": {"matchLabels": {"channel": channel}}});
     assert!(skipped(json!({"compositionUpdatePolicy": "Manual"})));
     assert!(skipped(channel("stable")));
     assert!(skipped(json!({"compositionRef": {"name": "another"}})));
     assert!(!skipped(channel("beta")));
-    assert!(!skipped(json!({"compositionUpdatePolicy": "Automatic", "compositionRef": {"name": "app"}})));
+    assert!(!skipped(
+        json!({"compositionUpdatePolicy": "Automatic", "compositionRef": {"name": "app"}})
+    ));
 
     let mut manual = xrd();
     manual["spec"]["defaultCompositionUpdatePolicy"] = "Manual".into();
-    assert!(diff_with(json!({"db": null}), |scenario, files| scenario.xrd(files.write("xrd.yaml", manual))).is_empty());
+    assert!(
+        diff_with(json!({"db": null}), |scenario, files| scenario
+            .xrd(files.write("xrd.yaml", manual)))
+        .is_empty()
+    );
 }
 
 #[test]
 fn a_dump_without_managed_fields_still_shows_what_is_removed() {
-    let mut dumped = managed_with("db-in-cluster", json!({"forProvider": {"size": "s", "late": "kept"}}));
+    let mut dumped =
+        managed_with("db-in-cluster", json!({"forProvider": {"size": "s", "late": "kept"}}));
     dumped["metadata"]["annotations"] = json!({"crossplane.io/composition-resource-name": "db"});
     let files = Files::new(json!({}));
     files.write("composition.yaml", composition("App", old()));
     let new = files.write("new.yaml", composition("App", json!({"db": managed("db")})));
     let diff = files.scenario().observed(files.write("dump.yaml", dumped)).diff(new).unwrap();
     let report = diff.to_string();
-    assert!(report.contains("- spec.forProvider.size: \"s\"") && !report.contains("late"), "{report}");
+    assert!(
+        report.contains("- spec.forProvider.size: \"s\"") && !report.contains("late"),
+        "{report}"
+    );
     assert_eq!(json!(diff)["xrs"][0]["resources"][0]["object"], "Thing/db-in-cluster");
 }
 
@@ -112,6 +140,10 @@ fn a_dump_without_managed_fields_still_shows_what_is_removed() {
 fn a_new_finding_or_no_old_state_fails_the_diff() {
     let twin = diff(json!({"twin": managed("db")}));
     assert!(twin.check().unwrap_err().to_string().contains("same-object"), "{twin}");
-    let broken = diff_with(json!({}), |scenario, _| scenario.patch_xr(json!({"spec": {"fail": "broken"}})));
-    assert!(broken.check().unwrap_err().to_string().contains("cannot work out what exists"), "{broken}");
+    let broken =
+        diff_with(json!({}), |scenario, _| scenario.patch_xr(json!({"spec": {"fail": "broken"}})));
+    assert!(
+        broken.check().unwrap_err().to_string().contains("cannot work out what exists"),
+        "{broken}"
+    );
 }

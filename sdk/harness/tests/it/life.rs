@@ -33,17 +33,23 @@ fn b_needs_a(_: &Request, rsp: &mut Response) -> crossfn::Result {
 
 #[test]
 fn a_resource_is_synced_and_then_ready() -> Result {
-    let mut simulation = Files::new(json!({"resources": {"a": managed("a")}})).scenario().start()?;
+    let mut simulation =
+        Files::new(json!({"resources": {"a": managed("a")}})).scenario().start()?;
     let statuses = |object: &Value| {
         let conditions = object["status"]["conditions"].as_array().unwrap().iter();
-        conditions.map(|each| format!("{}={}", each["type"], each["status"]).replace('"', "")).collect::<Vec<_>>()
+        conditions
+            .map(|each| format!("{}={}", each["type"], each["status"]).replace('"', ""))
+            .collect::<Vec<_>>()
     };
     simulation.reconcile()?;
     assert_eq!(statuses(simulation.resource("a")?), ["Synced=True", "Ready=False"]);
     simulation.reconcile()?;
     let a = simulation.resource("Thing/a")?;
     assert_eq!(statuses(a), ["Synced=True", "Ready=True"]);
-    assert_eq!(a["status"]["atProvider"], json!({"id": "a", "arn": "arn:aws:cloud:eu:123456789012:thing/a"}));
+    assert_eq!(
+        a["status"]["atProvider"],
+        json!({"id": "a", "arn": "arn:aws:cloud:eu:123456789012:thing/a"})
+    );
     assert_eq!(a["metadata"]["annotations"]["crossplane.io/external-name"], "a");
     assert!(!simulation.is_ready());
     simulation.reconcile()?;
@@ -53,7 +59,9 @@ fn a_resource_is_synced_and_then_ready() -> Result {
 
 #[test]
 fn a_crd_decides_what_the_status_holds() -> Result {
-    let files = Files::new(json!({"resources": {"a": managed_with("a", json!({"forProvider": {"size": "s"}}))}}));
+    let files = Files::new(
+        json!({"resources": {"a": managed_with("a", json!({"forProvider": {"size": "s"}}))}}),
+    );
     let simulation = files.scenario().schemas(files.write("crd.yaml", crd())).simulate()?;
     let expected = json!({"id": "a", "address": "a.cloud.example.com", "size": "s"});
     assert_eq!(simulation.resource("a")?["status"]["atProvider"], expected);
@@ -89,12 +97,17 @@ fn built_in_kinds_turn_healthy() -> Result {
 
 #[test]
 fn overrides_say_why_the_xr_is_never_ready() -> Result {
-    let files = Files::new(json!({"resources": {"a": managed("a"), "b": managed("b"), "c": managed("c")}}));
+    let files =
+        Files::new(json!({"resources": {"a": managed("a"), "b": managed("b"), "c": managed("c")}}));
     let mut simulation = files
         .scenario()
         .stand_in(StandIn::resource("a").stuck())
         .stand_in(StandIn::resource("b").failing("quota exceeded"))
-        .stand_in(StandIn::resource("c").external_name("c-1").status(json!({"atProvider": {"arn": null, "ip": "x"}})))
+        .stand_in(
+            StandIn::resource("c")
+                .external_name("c-1")
+                .status(json!({"atProvider": {"arn": null, "ip": "x"}})),
+        )
         .simulate()?;
     let report = simulation.check().unwrap_err().to_string();
     assert!(report.contains("a: Ready is False (Creating)"), "{report}");
@@ -115,7 +128,10 @@ fn drift_is_undone_and_a_deleted_resource_comes_back() -> Result {
     let mut simulation = simulate(json!({"a": managed("a")}));
     simulation.patch("a", json!({"spec": {"forProvider": {"region": "us", "late": "kept"}}}))?;
     simulation.settle()?;
-    assert_eq!(simulation.resource("a")?["spec"]["forProvider"], json!({"region": "eu", "late": "kept"}));
+    assert_eq!(
+        simulation.resource("a")?["spec"]["forProvider"],
+        json!({"region": "eu", "late": "kept"})
+    );
 
     let uid = simulation.resource("a")?["metadata"]["uid"].clone();
     simulation.delete("a")?;
@@ -129,7 +145,12 @@ fn faults_fail_a_function_that_composes_b_only_while_a_is_ready() -> Result {
     let mut simulation = files().with(Function::from_fn(b_while_a_is_ready)).simulate()?;
     simulation.check()?;
     let report = simulation.faults()?.check().unwrap_err().to_string();
-    assert!(report.starts_with("fault-deletes: b is deleted\n  when a loses its status\n  when a turns unready"), "{report}");
+    assert!(
+        report.starts_with(
+            "fault-deletes: b is deleted\n  when a loses its status\n  when a turns unready"
+        ),
+        "{report}"
+    );
     assert!(simulation.deleted().is_empty(), "faults are tried on a copy");
     Ok(())
 }
@@ -147,7 +168,10 @@ fn faults_pass_a_function_that_holds() -> Result {
     simulation.patch("b", json!({"spec": {"forProvider": {"region": "us"}}}))?;
     simulation.settle()?;
     assert_eq!(simulation.held(), ["b"]);
-    assert_eq!(simulation.resource("b")?["spec"]["forProvider"], json!({"region": "us", "parent": "a"}));
+    assert_eq!(
+        simulation.resource("b")?["spec"]["forProvider"],
+        json!({"region": "us", "parent": "a"})
+    );
     Ok(())
 }
 
@@ -158,17 +182,27 @@ fn faults_take_away_connection_details_and_required_resources() -> Result {
         rsp.compose("a", managed_with("a", secret))?;
         let password = req.observed("a").and_then(|a| a.connection_details().get("password"));
         let password = password.map(|password| password.expose_str()).transpose()?;
-        rsp.compose("b", managed_with("b", json!({"forProvider": {"url": password.map(|p| format!("x://{p}@y"))}})))?;
+        rsp.compose(
+            "b",
+            managed_with(
+                "b",
+                json!({"forProvider": {"url": password.map(|p| format!("x://{p}@y"))}}),
+            ),
+        )?;
         let settings = rsp.require("settings", Selector::new("v1", "Namespace").named("settings"));
         if settings.resources().is_some_and(|found| !found.is_empty()) {
             rsp.compose("c", managed("c"))?;
         }
         Ok(())
     }
-    let settings = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "settings"}});
+    let settings =
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "settings"}});
     let faults = files().with(Function::from_fn(fragile)).object(settings).simulate()?.faults()?;
     let report = faults.check().unwrap_err().to_string();
-    assert!(report.contains("c is deleted\n  when the required Namespace/settings is missing\n"), "{report}");
+    assert!(
+        report.contains("c is deleted\n  when the required Namespace/settings is missing\n"),
+        "{report}"
+    );
     assert_eq!(
         faults.changed_specs()[0],
         r#"when a loses the connection detail password, b: - spec.forProvider.url: "x://<redacted>@y""#,
@@ -185,7 +219,10 @@ fn output_that_differs_on_every_call_never_settles() {
         Ok(())
     }
     let report = files().with(Function::from_fn(restless)).simulate().unwrap_err().to_string();
-    assert!(report.starts_with("never-settles: App/shop still changes after 21 reconciles"), "{report}");
+    assert!(
+        report.starts_with("never-settles: App/shop still changes after 21 reconciles"),
+        "{report}"
+    );
     assert!(report.contains("a: ~ spec.forProvider.nonce: 19 -> 20"), "{report}");
 }
 
@@ -213,7 +250,8 @@ fn ready_before_everything_exists_is_a_finding() -> Result {
         }
         Ok(())
     }
-    let report = files().with(Function::from_fn(hasty)).simulate()?.check().unwrap_err().to_string();
+    let report =
+        files().with(Function::from_fn(hasty)).simulate()?.check().unwrap_err().to_string();
     assert!(report.starts_with("ready-early: App/shop is Ready before b exists"), "{report}");
 
     // What an edit of a Ready XR adds is not late.
@@ -226,14 +264,21 @@ fn ready_before_everything_exists_is_a_finding() -> Result {
 fn nested_xrs_are_reconciled_and_torn_down() -> Result {
     let child = json!({"apiVersion": "example.org/v1", "kind": "Network", "spec": {}});
     let files = Files::new(json!({"resources": {"network": child, "a": managed("a")}}));
-    let nested = files.write("network.yaml", composition("Network", json!({"vpc": managed("vpc")})));
+    let nested =
+        files.write("network.yaml", composition("Network", json!({"vpc": managed("vpc")})));
     let mut simulation = files.scenario().compositions(nested).simulate()?;
     simulation.check()?;
     assert_eq!(simulation.keys(), ["a", "network", "network/vpc"]);
-    assert_eq!(simulation.resource("network/vpc")?["metadata"]["labels"]["crossplane.io/composite"], "shop");
+    assert_eq!(
+        simulation.resource("network/vpc")?["metadata"]["labels"]["crossplane.io/composite"],
+        "shop"
+    );
 
     let teardown = simulation.teardown()?;
-    assert!(teardown.deleted().contains("network/vpc") && !teardown.deleted().before("a", "network/vpc"));
+    assert!(
+        teardown.deleted().contains("network/vpc")
+            && !teardown.deleted().before("a", "network/vpc")
+    );
     assert!(simulation.keys().is_empty() && simulation.xr().is_null());
     teardown.check()
 }

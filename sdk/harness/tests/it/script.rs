@@ -17,7 +17,9 @@ pub fn script(req: &Request, rsp: &mut Response) -> Result {
         bail!("{message}");
     }
     let input: Value = req.input()?;
-    for (key, object) in [&spec, &input].into_iter().filter_map(|from| from["resources"].as_object()).flatten() {
+    for (key, object) in
+        [&spec, &input].into_iter().filter_map(|from| from["resources"].as_object()).flatten()
+    {
         rsp.replace(key, Verbatim(object))?;
         rsp.set_readiness(key, Readiness::Observed);
     }
@@ -120,7 +122,8 @@ pub fn crd() -> Value {
     let region = json!({"type": "string", "x-kubernetes-validations": [{"rule": "self == oldSelf", "message": "is immutable"}]});
     let tags = json!({"type": "object", "additionalProperties": text});
     let parameters = json!({"type": "object", "required": ["region"], "properties": {"region": region, "size": text, "tags": tags}});
-    let observed = json!({"type": "object", "properties": {"id": text, "address": text, "size": text}});
+    let observed =
+        json!({"type": "object", "properties": {"id": text, "address": text, "size": text}});
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",

@@ -8,7 +8,9 @@ use crate::script::{Files, NAME, managed, script};
 
 fn run_text(suite: &str) -> Result<(), String> {
     let secret = json!({"apiVersion": "v1", "kind": "Secret", "stringData": {"password": "hunter22", "port": "1"}});
-    let files = Files::new(json!({"resources": {"a": managed("a"), "secret": secret}, "status": {"id": "1"}}));
+    let files = Files::new(
+        json!({"resources": {"a": managed("a"), "secret": secret}, "status": {"id": "1"}}),
+    );
     let path = files.write("app.test.yaml", suite);
     let outcome = Suites::new(&path).function(NAME, Function::from_fn(script)).run();
     outcome.map_err(|error| error.to_string().replace(path.to_str().unwrap(), "FILE"))
@@ -31,7 +33,12 @@ fn expectations_of_state_hold_or_fail_in_both_modes() {
         let ready = mode == "simulate";
         let expectations = [
             ("ready", json!(ready), json!(!ready), "the XR is"),
-            ("xr", json!({"status": {"id": "1"}}), json!({"status": {"id": 1}}), "- status.id: 1\n    + status.id: \"1\""),
+            (
+                "xr",
+                json!({"status": {"id": "1"}}),
+                json!({"status": {"id": 1}}),
+                "- status.id: 1\n    + status.id: \"1\"",
+            ),
             ("resources", json!({"Thing/a": {}}), json!({"aa": {}}), "there is no resource `aa`"),
             (
                 "resources",
@@ -41,22 +48,42 @@ fn expectations_of_state_hold_or_fail_in_both_modes() {
             ),
             ("absent", json!(["b"]), json!(["a"]), "a exists"),
             ("count", json!(2), json!(1), "there are 2: a, secret"),
-            ("conditions", json!([{"type": "Synced", "status": true}]), json!([{"type": "Synced", "status": "False"}]), "Synced True ReconcileSuccess"),
+            (
+                "conditions",
+                json!([{"type": "Synced", "status": true}]),
+                json!([{"type": "Synced", "status": "False"}]),
+                "Synced True ReconcileSuccess",
+            ),
             ("context", json!({"absent": null}), json!({"a": 1}), "+ a: absent"),
-            ("connectionDetails", json!({"password": "hunter22", "port": 1}), json!({"password": "hunter23"}), "password has another value"),
+            (
+                "connectionDetails",
+                json!({"password": "hunter22", "port": 1}),
+                json!({"password": "hunter23"}),
+                "password has another value",
+            ),
             ("held", json!([]), json!(["a"]), "what is held is nothing"),
             ("deleted", json!([]), json!(["a"]), "a is not deleted"),
         ];
-        let all_right: Value = expectations.iter().map(|(field, right, ..)| (*field, right.clone())).collect();
+        let all_right: Value =
+            expectations.iter().map(|(field, right, ..)| (*field, right.clone())).collect();
         run(json!({"mode": mode, "expect": all_right})).unwrap();
         for (field, _, wrong, part) in expectations {
             assert_fails(json!({"mode": mode, "expect": {field: wrong}}), part);
         }
-        assert_fails(json!({"mode": mode, "expect": {"results": [{"severity": "Warning"}]}}), "no such result");
-        assert_fails(json!({"mode": mode, "expect": {"snapshot": true}}), "case.yaml does not exist");
+        assert_fails(
+            json!({"mode": mode, "expect": {"results": [{"severity": "Warning"}]}}),
+            "no such result",
+        );
+        assert_fails(
+            json!({"mode": mode, "expect": {"snapshot": true}}),
+            "case.yaml does not exist",
+        );
 
         let failing = |expect| json!({"mode": mode, "patchXR": {"spec": {"fail": "broken"}}, "expect": expect});
-        run(failing(json!({"failure": "broken", "results": [{"severity": "Warning", "message": "broken"}]}))).unwrap();
+        run(failing(
+            json!({"failure": "broken", "results": [{"severity": "Warning", "message": "broken"}]}),
+        ))
+        .unwrap();
         assert_fails(failing(json!({"failure": "other"})), "failed in another way");
         assert_fails(failing(json!({"ready": false})), "the pipeline failed");
         assert_fails(json!({"mode": mode, "expect": {"failure": "x"}}), "did not fail");
@@ -97,19 +124,34 @@ cases:
 #[test]
 fn what_a_case_does_not_expect_fails_it() {
     let step = |step| json!({"expect": {"ready": true}, "steps": [step]});
-    assert_fails(step(json!({"patchXR": {"spec": {"resources": {"a": null}}}})), "unexpected deletion of a");
-    assert_fails(step(json!({"patchXR": {"spec": {"resources": {"twin": managed("a")}}}})), "unexpected same-object");
+    assert_fails(
+        step(json!({"patchXR": {"spec": {"resources": {"a": null}}}})),
+        "unexpected deletion of a",
+    );
+    assert_fails(
+        step(json!({"patchXR": {"spec": {"resources": {"twin": managed("a")}}}})),
+        "unexpected same-object",
+    );
     let undeletable = json!([{"resource": "a", "state": "undeletable"}]);
     let mut stuck = step(json!({"deleteXR": "background"}));
     stuck["inputs"] = json!({"standIns": undeletable});
     assert_fails(stuck, "unexpected stuck: a");
-    for nothing in [json!({}), json!({"expect": {"resources": {}, "snapshot": false}, "steps": [{"delete": "a"}]})] {
+    for nothing in [
+        json!({}),
+        json!({"expect": {"resources": {}, "snapshot": false}, "steps": [{"delete": "a"}]}),
+    ] {
         assert_fails(nothing, "this case expects nothing");
     }
-    assert_fails(json!({"expect": {"creationOrder": ["a", "secret"]}}), "secret does not wait for a");
+    assert_fails(
+        json!({"expect": {"creationOrder": ["a", "secret"]}}),
+        "secret does not wait for a",
+    );
     assert_fails(json!({"expect": {"findings": ["ready-early"]}}), "no finding has");
     assert_fails(json!({"expect": {"survivesFaults": false}}), "no fault deletes anything");
-    assert_fails(json!({"mode": "render", "expect": {"survivesFaults": true}}), "a render cannot do this");
+    assert_fails(
+        json!({"mode": "render", "expect": {"survivesFaults": true}}),
+        "a render cannot do this",
+    );
 }
 
 #[test]
@@ -123,10 +165,19 @@ fn a_mistake_in_a_suite_is_named_with_its_line() {
         (format!("{case}- name: a"), ["FILE:5: cases[1].name", "another case has this name"]),
         (format!("{case}---\n{case}"), ["FILE:6", "second document"]),
         (format!("{case}  reconciles: 301"), ["FILE:3", "at most 300 reconciles"]),
-        (format!("{case}  steps:\n  - {{delete: a, deleteXR: background}}"), ["FILE:6", "several actions"]),
+        (
+            format!("{case}  steps:\n  - {{delete: a, deleteXR: background}}"),
+            ["FILE:6", "several actions"],
+        ),
         (format!("{case}  steps:\n  - delete: secert"), ["FILE:6", "did you mean `secret`?"]),
-        (format!("{case}  inputs:\n    required:\n    - {{metadata: {{}}}}"), ["FILE:7", "has no kind"]),
-        (format!("{case}  steps:\n  - name: later\n    expect:\n      count: 9"), ["FILE:8: later: count", "there are 2"]),
+        (
+            format!("{case}  inputs:\n    required:\n    - {{metadata: {{}}}}"),
+            ["FILE:7", "has no kind"],
+        ),
+        (
+            format!("{case}  steps:\n  - name: later\n    expect:\n      count: 9"),
+            ["FILE:8: later: count", "there are 2"],
+        ),
     ] {
         let report = run_text(&suite).unwrap_err();
         assert!(parts.iter().all(|part| report.contains(part)), "{suite}\n{report}");

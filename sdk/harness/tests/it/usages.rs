@@ -19,7 +19,10 @@ fn protected(replay: bool) -> Simulation {
 }
 
 fn drop_keys(simulation: &mut Simulation, keys: &[&str]) {
-    change(simulation, json!({"resources": keys.iter().map(|key| (*key, Value::Null)).collect::<Value>()}));
+    change(
+        simulation,
+        json!({"resources": keys.iter().map(|key| (*key, Value::Null)).collect::<Value>()}),
+    );
 }
 
 #[test]
@@ -27,7 +30,11 @@ fn both_policies_keep_the_order_with_or_without_replay() -> Result {
     for propagation in [Propagation::Background, Propagation::Foreground] {
         for replay in [false, true] {
             let teardown = protected(replay).teardown_with(propagation)?;
-            assert!(teardown.deleted().before("by", "of"), "{propagation:?}: {}", teardown.deleted());
+            assert!(
+                teardown.deleted().before("by", "of"),
+                "{propagation:?}: {}",
+                teardown.deleted()
+            );
             teardown.check()?;
         }
     }
@@ -36,8 +43,10 @@ fn both_policies_keep_the_order_with_or_without_replay() -> Result {
 
 #[test]
 fn without_a_usage_there_is_no_order() -> Result {
-    let settings = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": "default"}});
-    let teardown = simulate(json!({"a": managed("a"), "b": managed("b"), "c": settings})).teardown()?;
+    let settings =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": "default"}});
+    let teardown =
+        simulate(json!({"a": managed("a"), "b": managed("b"), "c": settings})).teardown()?;
     for [first, second] in [["a", "b"], ["b", "a"], ["c", "a"], ["a", "c"]] {
         assert!(!teardown.deleted().before(first, second), "{first} {second}");
     }
@@ -46,15 +55,26 @@ fn without_a_usage_there_is_no_order() -> Result {
 
 #[test]
 fn in_the_foreground_the_xr_and_the_usage_wait_terminating() -> Result {
-    for (propagation, waits) in [(Propagation::Background, false), (Propagation::Foreground, true)] {
+    for (propagation, waits) in [(Propagation::Background, false), (Propagation::Foreground, true)]
+    {
         let mut simulation = protected(true);
         simulation.stand_in(StandIn::resource("by").undeletable());
         let report = simulation.teardown_with(propagation)?.check().unwrap_err().to_string();
-        for line in ["by is never done deleting", "of cannot be deleted: it is protected by usage", "usage waits for by to go"] {
+        for line in [
+            "by is never done deleting",
+            "of cannot be deleted: it is protected by usage",
+            "usage waits for by to go",
+        ] {
             assert!(report.contains(line), "{report}");
         }
-        assert_eq!(simulation.condition("Ready").is_some_and(|ready| ready["reason"] == "Deleting"), waits);
-        assert_eq!(simulation.resource("usage")?["metadata"]["deletionTimestamp"].is_string(), waits);
+        assert_eq!(
+            simulation.condition("Ready").is_some_and(|ready| ready["reason"] == "Deleting"),
+            waits
+        );
+        assert_eq!(
+            simulation.resource("usage")?["metadata"]["deletionTimestamp"].is_string(),
+            waits
+        );
         let annotations = &simulation.resource("of")?["metadata"]["annotations"];
         assert_eq!(annotations["usage.crossplane.io/deletion-attempt-with-policy"], "Background");
     }
@@ -86,7 +106,10 @@ fn a_selector_is_resolved_once() -> Result {
     let simulation = simulate(json!({"of": of, "by": managed("by"), "usage": usage}));
     let usage = simulation.resource("usage")?;
     assert_eq!(usage["spec"]["of"]["resourceRef"]["name"], "of");
-    assert_eq!(usage["metadata"]["annotations"]["crossplane.io/usage-details"], "Thing/by uses Thing/of");
+    assert_eq!(
+        usage["metadata"]["annotations"]["crossplane.io/usage-details"],
+        "Thing/by uses Thing/of"
+    );
     assert_eq!(simulation.resource("of")?["metadata"]["labels"]["crossplane.io/in-use"], "true");
     simulation.check()
 }
@@ -124,7 +147,9 @@ fn dropping_the_usage_with_one_end_is_fine() -> Result {
         let mut simulation = protected(false);
         drop_keys(&mut simulation, &["usage", end]);
         assert_eq!(simulation.keys(), [other]);
-        assert!(simulation.resource(other)?["metadata"]["labels"]["crossplane.io/in-use"].is_null());
+        assert!(
+            simulation.resource(other)?["metadata"]["labels"]["crossplane.io/in-use"].is_null()
+        );
         simulation.check()?;
     }
     Ok(())

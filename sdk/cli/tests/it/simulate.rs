@@ -1,0 +1,143 @@
+//! `crossfn simulate`, `test` and `diff`.
+
+mod corpus;
+mod diff;
+mod suites;
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, Ran};
+
+const PASSWORD: &str = "correct-horse-battery";
+
+/// A database in a network, with a Usage between them. The password ends up in a plain field.
+const TEMPLATE: &str = r#"
+apiVersion: ec2.aws.upbound.io/v1beta1
+kind: VPC
+metadata: {name: vpc, annotations: {gotemplating.fn.crossplane.io/composition-resource-name: vpc}}
+spec: {forProvider: {region: {{ .observed.composite.resource.spec.region }} }, deletionPolicy: Orphan}
+{{ with dig "resources" "vpc" "resource" "status" "atProvider" "id" "" .observed }}
+---
+apiVersion: rds.aws.upbound.io/v1beta1
+kind: Instance
+metadata: {name: db, annotations: {gotemplating.fn.crossplane.io/composition-resource-name: db}}
+spec:
+  forProvider:
+    url: "db://{{ dig "resources" "db" "connectionDetails" "password" "" $.observed | b64dec }}"
+  writeConnectionSecretToRef: {name: db, namespace: default}
+---
+apiVersion: protection.crossplane.io/v1beta1
+kind: ClusterUsage
+metadata: {name: usage, annotations: {gotemplating.fn.crossplane.io/composition-resource-name: usage}}
+spec:
+  of: {apiVersion: ec2.aws.upbound.io/v1beta1, kind: VPC, resourceRef: {name: vpc}}
+  by: {apiVersion: rds.aws.upbound.io/v1beta1, kind: Instance, resourceRef: {name: db}}
+{{ end }}
+"#;
+
+fn composition(template: &str) -> Value {
+    let input = json!({
+        "apiVersion": "gotemplating.fn.crossplane.io/v1beta1",
+        "kind": "GoTemplate",
+        "source": "Inline",
+        "inline": {"template": template},
+    });
+    json!({
+        "apiVersion": "apiextensions.crossplane.io/v1",
+        "kind": "Composition",
+        "metadata": {"name": "app"},
+        "spec": {
+            "compositeTypeRef": {"apiVersion": "example.org/v1", "kind": "App"},
+            "mode": "Pipeline",
+            "pipeline": [
+                {"step": "compose", "functionRef": {"name": "function-go-templating"}, "input": input},
+                {"step": "ready", "functionRef": {"name": "function-auto-ready"}},
+            ],
+        },
+    })
+}
+
+fn xr(name: &str) -> Value {
+    json!({"apiVersion": "example.org/v1", "kind": "App", "metadata": {"name": name}, "spec": {"region": "eu"}})
+}
+
+fn folder() -> Folder {
+    let folder = Folder::new();
+    let stand_ins = json!([{"resource": "db", "connectionDetails": {"password": PASSWORD}}]);
+    folder.write("xr.yaml", xr("shop")).write("composition.yaml", composition(TEMPLATE));
+    folder.write("stand-ins.yaml", json!({"version": 1, "standIns": stand_ins}));
+    folder
+}
+
+fn simulate(flags: &[&str]) -> Ran {
+    let args = ["simulate", "xr.yaml", "composition.yaml", "--stand-ins", "stand-ins.yaml"];
+    let ran = folder().run(args.iter().chain(flags));
+    assert!(!ran.stdout.contains(PASSWORD) && !ran.stderr.contains(PASSWORD), "{}", ran.stdout);
+    ran
+}
+
+#[track_caller]
+fn assert_prints(ran: &Ran, code: i32, parts: &[&str]) {
+    for part in parts {
+        assert!(ran.stdout.contains(part), "no {part:?} in:\n{}{}", ran.stdout, ran.stderr);
+    }
+    ran.expect(code, &[]);
+}
+
+#[test]
+fn tells_each_reconcile_and_the_teardown() {
+    let parts = [
+        "Reconcile 1\n  created  vpc\nReconcile 2\n  ready    vpc\nReconcile 3\n  created  db, usage\n",
+        "  changed  db\n           ~ spec.forProvider.url: \"db://\" -> \"db://<redacted>\"\n",
+        "NAME                    RESOURCE   SYNCED   READY   STATUS\n\
+         App/shop                           True     True    Available\n\
+         ├─ VPC/vpc              vpc        True     True    Available\n\
+         ├─ ClusterUsage/usage   usage      -        True    Available\n\
+         └─ Instance/db          db         True     True    Available\n",
+        "  refused  vpc: it is protected by usage\n",
+        "Deletion order: db -> usage -> vpc\nLeft in the cloud by policy: vpc\n",
+        "with no findings.\n",
+    ];
+    assert_prints(&simulate(&["--delete"]), 0, &parts);
+}
+
+#[test]
+fn a_fault_that_deletes_is_a_finding() {
+    let parts = [
+        "fault-deletes: db is deleted\n  when vpc loses status.atProvider.id\n",
+        "When db loses the connection detail password\n  changed  db\n",
+    ];
+    assert_prints(&simulate(&["--faults"]), 1, &parts);
+}
+
+#[test]
+fn prints_json_and_mermaid() {
+    let ran = simulate(&["--delete=foreground", "--faults", "--format", "json"]);
+    let report: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!((&report["version"], &report["ready"]), (&json!(1), &json!(true)));
+    assert_eq!(report["creationOrder"][1], json!({"resource": "db", "began": 3, "ended": 3}));
+    assert_eq!(report["teardown"]["deletionOrder"][2]["resource"], "vpc");
+    assert_eq!(report["faults"]["findings"][0]["kind"], "fault-deletes");
+
+    let parts =
+        ["flowchart LR\n", "  n1[\"vpc<br>VPC/vpc\"]\n  n0 --> n1\n", "  n3 -. uses .-> n1\n"];
+    assert_prints(&simulate(&["--format", "mermaid"]), 0, &parts);
+}
+
+#[test]
+fn says_which_value_a_stand_in_lacks() {
+    let folder = folder();
+    let template = format!("{TEMPLATE}{{{{/* status.atProvider.address */}}}}");
+    folder.write("composition.yaml", composition(&template));
+    folder.write(
+        "stuck.yaml",
+        "version: 1\nstandIns: [{kind: VPC, state: failing, message: denied}]",
+    );
+    let ran = folder.run(["simulate", "xr.yaml", "composition.yaml", "--stand-ins", "stuck.yaml"]);
+    let parts = [
+        "False    False   ReconcileError: denied",
+        "never-ready: App/shop",
+        "reads status.atProvider.address",
+    ];
+    assert_prints(&ran, 1, &parts);
+}
