@@ -51,10 +51,10 @@ pub enum Verb {
     Rejected,
     /// Its controller made it Ready.
     Ready,
-    /// Its deletion began.
-    Deleted,
     /// A Usage refused its deletion.
     Refused,
+    /// Its deletion began.
+    Deleted,
     /// Its deletion ended.
     Gone,
     /// Its deletion ended, and left the external resource.

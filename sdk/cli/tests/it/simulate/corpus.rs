@@ -15,9 +15,9 @@ const CHANGE_SPECS: [&str; 4] =
 /// last recorded state.
 const STARTS_FROM_A_RECORDING: &str = "dip-s3irsa-secret";
 
-/// Its change passes through the XR's status, so it takes more than the one reconcile that was
-/// recorded.
-const CHANGES_SPECS_LATER: &str = "legacy-awslabs-eks-autoscaler";
+/// Its recording ends in a failure, on an ARN that was not shaped like one, so it says nothing of
+/// this. Without its role's ARN it drops the data of its aws-auth ConfigMap.
+const ALSO_CHANGES_A_SPEC: &str = "legacy-awslabs-eks-autoscaler";
 
 #[test]
 fn every_case_that_renders_is_simulated_and_shows_its_known_weaknesses() {
@@ -50,7 +50,7 @@ fn check(case: &Case) -> Result<(), String> {
         "settles": true,
         "stuck": [],
         "deletes": LOSE_THEIR_SECRET.contains(&name),
-        "changes": CHANGE_SPECS.contains(&name) || name == CHANGES_SPECS_LATER,
+        "changes": CHANGE_SPECS.contains(&name) || name == ALSO_CHANGES_A_SPEC,
         "early": (name == "xprin-aws").then_some(early),
     });
     if actual == expected { Ok(()) } else { Err(format!("expected {expected}, found {actual}")) }
