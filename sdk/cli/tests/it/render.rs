@@ -116,7 +116,10 @@ fn render_with(folder: &Folder, server: &Scripted, args: &[&str]) -> Ran {
 }
 
 /// Runs `check` on each case, a few at a time, and returns what it found wrong.
-pub fn failures<T: Sync>(cases: &[T], check: impl Fn(&T) -> Result<(), String> + Sync) -> Vec<String> {
+pub fn failures<T: Sync>(
+    cases: &[T],
+    check: impl Fn(&T) -> Result<(), String> + Sync,
+) -> Vec<String> {
     let threads = std::thread::available_parallelism().unwrap().get();
     std::thread::scope(|scope| {
         let check = &check;
