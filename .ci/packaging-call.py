@@ -13,18 +13,28 @@ from google.protobuf import json_format  # type: ignore[import-untyped]
 METHOD = "/apiextensions.fn.proto.v1.FunctionRunnerService/RunFunction"
 
 
-def call(address: str, credentials: grpc.ChannelCredentials, request: bytes, *, wait: bool) -> bytes:
+def call(
+    address: str, credentials: grpc.ChannelCredentials, request: bytes, *, wait: bool
+) -> bytes:
     """Sends one request, waiting for the server to start if `wait` is set."""
-    with grpc.secure_channel(address, credentials, [("grpc.enable_http_proxy", 0)]) as channel:
-        return bytes(channel.unary_unary(METHOD)(request, timeout=60, wait_for_ready=wait))
+    with grpc.secure_channel(
+        address, credentials, [("grpc.enable_http_proxy", 0)]
+    ) as channel:
+        return bytes(
+            channel.unary_unary(METHOD)(request, timeout=60, wait_for_ready=wait)
+        )
 
 
 def main() -> None:
     """Makes both calls."""
     address, folder, text = sys.argv[1:]
-    ca, key, certificate = (Path(folder, name).read_bytes() for name in ("ca.crt", "tls.key", "tls.crt"))
+    ca, key, certificate = (
+        Path(folder, name).read_bytes() for name in ("ca.crt", "tls.key", "tls.crt")
+    )
     request = json_format.Parse(text, pb.RunFunctionRequest()).SerializeToString()
-    response = call(address, grpc.ssl_channel_credentials(ca, key, certificate), request, wait=True)
+    response = call(
+        address, grpc.ssl_channel_credentials(ca, key, certificate), request, wait=True
+    )
     print(json_format.MessageToJson(pb.RunFunctionResponse.FromString(response)))
     try:
         call(address, grpc.ssl_channel_credentials(ca), request, wait=False)

@@ -12,3 +12,6 @@ mod runtime {}
 
 #[doc = include_str!("../../../docs/schemas.md")]
 mod schemas {}
+
+#[doc = include_str!("../../../docs/testing.md")]
+mod testing {}

@@ -75,6 +75,8 @@ impl ControlPlane {
         let port = WEBHOOK_PORT + self.children.len() as u16;
         let mut function = self.command(binary);
         function.args(["--address", &format!("127.0.0.1:{port}"), "--metrics-address="]);
+        // A new connection Secret causes no reconcile, so it waits for the TTL.
+        function.arg("--ttl=5s");
         function.env("TLS_SERVER_CERTS_DIR", "server");
         self.spawn(name, function, Some(port));
 

@@ -98,7 +98,7 @@ fn plain(input: &Datum, to: Type) -> Result<Datum> {
         (&Datum::Float(number), Type::Int) => Datum::Int(strconv::float_to_int(number)),
         // Unlike `%v`, this never has an exponent.
         (Datum::Float(number), Type::String) if number.is_finite() => {
-            Datum::String(number.to_string().into())
+            Datum::String(strconv::positional(*number).into())
         }
         (_, Type::String) => Datum::String(input.text()),
         _ => bail!("an object or array can only be made of a string, with format json"),

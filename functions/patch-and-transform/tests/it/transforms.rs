@@ -31,6 +31,8 @@ fn observed_numbers_are_floats_until_converted() {
     assert_eq!(result(5432, &[convert("int64"), format("%d")]), "5432");
     assert_eq!(result(123456789012_i64, &[format("id-%v")]), "id-1.23456789012e+11");
     assert_eq!(result(123456789012_i64, &[convert("string")]), "123456789012");
+    // A tie between two shortest forms goes to the even digit.
+    assert_eq!(result(2_f64.powi(50) + 0.25, &[convert("string")]), "1125899906842624.2");
 }
 
 #[test]

@@ -55,8 +55,10 @@ fn transcripts_show_what_the_commands_print() {
             let commands: Vec<_> =
                 block.lines().filter_map(|line| line.strip_prefix("$ ")).collect();
             assert!(!commands.is_empty(), "{}: no `$ ` in\n{block}", page.path.display());
+            // It is the same program, and Cargo would build it again without the tests' features.
+            let script = commands.join("\n").replace("cargo run -p crossfn-cli --", "crossfn");
             let output = Command::new("sh")
-                .args(["-ec", &commands.join("\n")])
+                .args(["-ec", &script])
                 .current_dir(checkout())
                 .env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()))
                 .env("DOCKER_HOST", format!("unix://{}", scratch.path("no-docker.sock").display()))

@@ -27,8 +27,16 @@ impl Cluster {
                 self.world.update(id, MANAGER, |claim| world::remove_finalizer(claim, FINALIZER));
             }
         } else {
-            self.world.update(id, MANAGER, |claim| world::add_finalizer(claim, FINALIZER));
-            let mut xr = to_composite(&claim, xrd, self.world.get(&self.root).map(|xr| &**xr));
+            self.world.update(id, MANAGER, |claim| {
+                world::add_finalizer(claim, FINALIZER);
+                // The XR gets the simulated Composition, whatever its name. A claim that named
+                // another would undo that on every reconcile.
+                if let Some(name) = claim.pointer_mut("/spec/compositionRef/name") {
+                    *name = self.definitions.composition.name.as_str().into();
+                }
+            });
+            let claim = self.world.get(id).unwrap_or(&claim);
+            let mut xr = to_composite(claim, xrd, self.world.get(&self.root).map(|xr| &**xr));
             xrd.apply_defaults(&mut xr);
             if self.world.get(&self.root).is_some() {
                 self.world.update(&self.root, MANAGER, |live| *live = xr);
