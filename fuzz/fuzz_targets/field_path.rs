@@ -10,15 +10,15 @@ fuzz_target!(|text: &str| {
     let _ = path.to_string();
     let mut object = json!({"a": {"b": [1, null, {"c": "d"}], "e.f": null}, "*": [[]], "0": true});
 
-    let request = Request::builder().input(crossfn::Verbatim(&object)).build().unwrap();
-    let from_wire = request.input_object().unwrap().field::<Value>(&path);
-    assert_eq!(from_wire.as_ref().ok(), path.get(&object).ok());
+    let request = Request::builder().composite(&object).build().unwrap();
+    let from_wire = request.observed_composite().unwrap().field::<Value>(&path);
+    assert_eq!(from_wire.as_ref().ok(), path.field(&object).ok());
     for found in path.expand(&object).unwrap_or_default() {
-        found.get(&object).unwrap();
+        found.field(&object).unwrap();
     }
     if path.set(&mut object, json!("set")).is_ok() && !path.segments().is_empty() {
-        assert_eq!(path.get(&object).unwrap(), "set");
-        path.delete(&mut object).unwrap();
-        assert_ne!(path.get(&object).ok(), Some(&json!("set")));
+        assert_eq!(path.field(&object).unwrap(), "set");
+        path.remove(&mut object).unwrap();
+        assert_ne!(path.field(&object).ok(), Some(&json!("set")));
     }
 });

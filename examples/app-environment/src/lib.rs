@@ -39,19 +39,21 @@ fn compose(req: &Request, rsp: &mut Response) -> Result {
     let namespace = xr.metadata.namespace.context("the XR must be namespaced")?;
 
     let tags = Selector::new("v1", "ConfigMap").named("tags").namespace(namespace);
-    let mut tags = rsp.require("tags", tags).one::<ConfigMap>()?.data;
-    tags.insert("environment".into(), environment.clone());
+    let tags = rsp.require("tags", tags);
 
-    let aws = |service: &str, kind: &str, mut fields: Value| {
-        fields["tags"] = json!(tags);
+    // Each resource needs the tags, so each waits or is held while they are missing.
+    let aws = |service: &str, kind: &str, mut fields: Value| -> Result<Value> {
+        fields["tags"] = json!(tags.one::<ConfigMap>()?.data);
+        fields["tags"]["environment"] = json!(environment);
         if service != "iam" {
             fields["region"] = json!(region);
         }
         let api_version = format!("{service}.aws.m.upbound.io/v1beta1");
-        json!({"apiVersion": api_version, "kind": kind, "spec": {"forProvider": fields}})
+        Ok(json!({"apiVersion": api_version, "kind": kind, "spec": {"forProvider": fields}}))
     };
 
-    let vpc = rsp.compose("vpc", aws("ec2", "VPC", json!({"cidrBlock": "10.0.0.0/16"})))?;
+    let vpc =
+        rsp.compose_with("vpc", |_| aws("ec2", "VPC", json!({"cidrBlock": "10.0.0.0/16"})))?;
     let mut subnets = Vec::new();
     for (zone, cidr) in [("a", "10.0.0.0/24"), ("b", "10.0.1.0/24")] {
         subnets.push(rsp.compose_with(format!("subnet-{zone}"), |needs| {
@@ -60,15 +62,15 @@ fn compose(req: &Request, rsp: &mut Response) -> Result {
                 "availabilityZone": format!("{region}{zone}"),
                 "cidrBlock": cidr,
             });
-            Ok(aws("ec2", "Subnet", fields))
+            aws("ec2", "Subnet", fields)
         })?);
     }
     let subnet_group = rsp.compose_with("subnet-group", |needs| {
         let ids = [needs.string(&subnets[0], ID)?, needs.string(&subnets[1], ID)?];
-        Ok(aws("rds", "SubnetGroup", json!({"subnetIds": ids})))
+        aws("rds", "SubnetGroup", json!({"subnetIds": ids}))
     })?;
     let security_group = rsp.compose_with("security-group", |needs| {
-        Ok(aws("ec2", "SecurityGroup", json!({"vpcId": needs.string(&vpc, ID)?})))
+        aws("ec2", "SecurityGroup", json!({"vpcId": needs.string(&vpc, ID)?}))
     })?;
 
     let name = crossfn::child_name(&[&xr.metadata.name, &environment, "db"]);
@@ -86,14 +88,14 @@ fn compose(req: &Request, rsp: &mut Response) -> Result {
             "dbSubnetGroupName": needs.external_name(&subnet_group)?,
             "vpcSecurityGroupIds": [needs.string(&security_group, ID)?],
         });
-        let mut instance = aws("rds", "Instance", fields);
+        let mut instance = aws("rds", "Instance", fields)?;
         instance["metadata"]["name"] = json!(name);
         instance["spec"]["writeConnectionSecretToRef"]["name"] = json!(name);
         Ok(instance)
     })?;
     rsp.usage(&database, &vpc)?;
 
-    let bucket = rsp.compose("bucket", aws("s3", "Bucket", json!({})))?;
+    let bucket = rsp.compose_with("bucket", |_| aws("s3", "Bucket", json!({})))?;
     let role = rsp.compose_with("role", |needs| {
         let arn = needs.string(&bucket, ARN)?;
         let trust =
@@ -101,7 +103,7 @@ fn compose(req: &Request, rsp: &mut Response) -> Result {
         let access =
             json!({"Resource": format!("{arn}/*"), "Action": ["s3:GetObject", "s3:PutObject"]});
         let inline = [json!({"name": "bucket", "policy": allow(access)})];
-        Ok(aws("iam", "Role", json!({"assumeRolePolicy": allow(trust), "inlinePolicy": inline})))
+        aws("iam", "Role", json!({"assumeRolePolicy": allow(trust), "inlinePolicy": inline}))
     })?;
 
     for detail in ["endpoint", "port", "username", "password"] {

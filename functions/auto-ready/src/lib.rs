@@ -27,6 +27,7 @@ struct AutoReady {
 
 impl Handler for AutoReady {
     fn run(&self, req: &Request, rsp: &mut Response) -> Result {
+        rsp.set_needs_condition(None);
         let input: Input = req.input().context("invalid Function input")?;
         if let Some(ttl) = input.ttl.as_deref().filter(|ttl| !ttl.is_empty()) {
             rsp.set_ttl(duration::parse_ttl(ttl).context("invalid Function input: ttl")?);
@@ -34,7 +35,7 @@ impl Handler for AutoReady {
         let allows_cel = Gates::allow_cel(self.gates.all());
         let mut rules = if allows_cel { Rules::new(input, req)? } else { Rules::default() };
 
-        for desired in req.desired_resources().iter().filter(|it| it.ready().is_none()) {
+        for desired in req.desired_resources().iter().filter(|it| it.desired_ready().is_none()) {
             let key = desired.key();
             let Some(observed) = req.observed(key) else { continue };
             let verdict = rules.verdict(observed).unwrap_or_else(|error| {

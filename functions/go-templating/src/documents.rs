@@ -35,7 +35,7 @@ pub fn apply(output: &Output, source: &Source, req: &Request, rsp: &mut Response
         rsp.replace_composite(Verbatim(json!({})))?;
     }
     // Upstream also erases an earlier step's `false`, which may be what keeps a waiting XR unready.
-    if earlier.is_some_and(|xr| xr.ready() == Some(true)) {
+    if earlier.is_some_and(|xr| xr.desired_ready() == Some(true)) {
         rsp.set_composite_ready(None);
     }
 

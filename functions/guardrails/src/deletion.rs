@@ -39,9 +39,8 @@ impl<'a> Guards<'a> {
     ) -> Result {
         // Crossplane never clears a condition, so one that was set is returned for good.
         let was_set = req.observed_composite().is_some_and(|xr| xr.condition(CONDITION).is_some());
-        if was_set || self.0.iter().any(|(_, action)| *action == GuardAction::Keep) {
-            rsp.set_needs_condition(Some(CONDITION));
-        }
+        let can_keep = self.0.iter().any(|(_, action)| *action == GuardAction::Keep);
+        rsp.set_needs_condition((was_set || can_keep).then_some(CONDITION));
 
         let mut going = Vec::new();
         for observed in dropped(req, protected) {

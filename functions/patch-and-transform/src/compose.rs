@@ -17,6 +17,7 @@ pub fn run(req: &Request, rsp: &mut Response) -> Result {
     let mut input: Input = req.input()?;
     checks::input(&input).context("invalid Function input")?;
     rsp.set_default_readiness(Readiness::Unspecified);
+    rsp.set_needs_condition(None);
 
     let mut composer = Composer::new(req)?;
     if let Some(environment) = &input.environment {
@@ -176,7 +177,7 @@ impl<'r> Composer<'r> {
 
         rsp.replace_composite(Verbatim(self.xr.into_value()))?;
         // An earlier "ready" did not know of this step's resources. An earlier "not ready" stands.
-        let earlier = self.req.desired_composite().and_then(Resource::ready);
+        let earlier = self.req.desired_composite().and_then(Resource::desired_ready);
         rsp.set_composite_ready((self.withheld_any || earlier == Some(false)).then_some(false));
         rsp.set_context(ENVIRONMENT_KEY, Verbatim(self.environment.into_value()))
     }

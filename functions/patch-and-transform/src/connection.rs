@@ -74,7 +74,7 @@ impl Details {
 
     pub fn publish(self, rsp: &mut Response) {
         for (name, value) in self.0 {
-            rsp.set_composite_connection_detail(&name, value);
+            rsp.set_legacy_connection_detail(&name, value);
         }
     }
 }

@@ -32,7 +32,7 @@ impl Document {
     }
 
     pub fn get(&self, path: &FieldPath) -> Result<&Value, DataError> {
-        path.get(&self.value)
+        path.field(&self.value)
     }
 
     pub fn expand(&self, path: &FieldPath) -> Result<Vec<FieldPath>, DataError> {

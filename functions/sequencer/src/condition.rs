@@ -42,7 +42,7 @@ pub struct Conditions<'r> {
 
 impl<'r> Conditions<'r> {
     pub fn new(req: &'r Request) -> Self {
-        let composite_ready = req.desired_composite().and_then(Resource::ready);
+        let composite_ready = req.desired_composite().and_then(Resource::desired_ready);
         Self { req, composite_ready, variables: Vec::new(), budget: Budget::default() }
     }
 
@@ -69,7 +69,7 @@ impl<'r> Conditions<'r> {
         let (xr, ready, resources) = match variable {
             "observed" => {
                 let xr = req.observed_composite();
-                (xr, xr.and_then(Resource::ready), req.observed_resources())
+                (xr, xr.and_then(Resource::desired_ready), req.observed_resources())
             }
             "desired" => (req.desired_composite(), self.composite_ready, req.desired_resources()),
             _ => return req.context_object().map_or_else(|| Ok(message([])), dynamic),
@@ -78,7 +78,7 @@ impl<'r> Conditions<'r> {
         let composite = xr.map(|xr| resource(xr, ready, &outline["composite"])).transpose()?;
         let entries = resources.iter().map(|entry| {
             let key = entry.key();
-            Ok((key, resource(entry, entry.ready(), &outline["resources"][key])?))
+            Ok((key, resource(entry, entry.desired_ready(), &outline["resources"][key])?))
         });
         let entries = entries.collect::<Result<Vec<_>>>()?;
         let resources = (!entries.is_empty()).then(|| Value::object(entries));

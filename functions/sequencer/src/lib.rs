@@ -25,6 +25,7 @@ pub fn function() -> Function {
 }
 
 fn run(req: &Request, rsp: &mut Response) -> Result {
+    rsp.set_needs_condition(None);
     let input: Input = req.input()?;
     if let Some(ttl) = input.cache_ttl.as_deref().filter(|ttl| !ttl.is_empty()) {
         rsp.set_ttl(duration::parse_ttl(ttl).context("invalid Function input: cacheTTL")?);

@@ -45,7 +45,7 @@ impl<'r> Gate<'r> {
             for resource in self.desired.iter().filter(|resource| pattern.is_match(resource.key()))
             {
                 all += 1;
-                ready += usize::from(resource.ready() == Some(true));
+                ready += usize::from(resource.desired_ready() == Some(true));
             }
             let state = match all {
                 0 => "does not exist yet".to_owned(),

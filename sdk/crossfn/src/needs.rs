@@ -73,6 +73,27 @@ impl<'a> Needs<'a> {
     }
 
     /// A value picked from a typed model of the resource. `what` names it while it is awaited.
+    ///
+    /// ```
+    /// # use crossfn::prelude::*;
+    /// #[derive(Deserialize)]
+    /// struct Service {
+    ///     spec: ServiceSpec,
+    /// }
+    ///
+    /// #[derive(Deserialize)]
+    /// struct ServiceSpec {
+    ///     #[serde(rename = "clusterIP")]
+    ///     cluster_ip: Option<String>,
+    /// }
+    ///
+    /// fn compose(_: &Request, rsp: &mut Response) -> Result {
+    ///     rsp.status_with("address", |needs| {
+    ///         let ip = needs.typed("service", "the address", |it: Service| it.spec.cluster_ip)?;
+    ///         Ok(format!("http://{ip}"))
+    ///     })
+    /// }
+    /// ```
     pub fn typed<Model: DeserializeOwned, T: Serialize>(
         &self,
         key: impl AsRef<str>,

@@ -33,7 +33,7 @@ fn with_rule(rule: &str, observed: Value) -> RequestBuilder {
 }
 
 fn ready(rsp: &Response) -> Option<bool> {
-    rsp.desired("r").unwrap().ready()
+    rsp.desired("r").unwrap().desired_ready()
 }
 
 #[track_caller]

@@ -52,7 +52,7 @@ impl Effects<'_> {
         let data = data.as_object().filter(|data| data.values().all(Value::is_string));
         for (name, value) in data.into_iter().flatten() {
             let decoded = from_base64(value.as_str().unwrap_or_default().as_bytes());
-            self.rsp.set_composite_connection_detail(
+            self.rsp.set_legacy_connection_detail(
                 name,
                 decoded.unwrap_or_else(|corrupt| corrupt.decoded),
             );

@@ -67,7 +67,10 @@ fn a_kept_resource_has_no_status_and_is_as_ready_as_it_is() {
         observed["status"] = json!({"conditions": [{"type": "Ready", "status": status}]});
         let rsp = call(request(json!({})).observed("db", observed), guard("Keep"));
         let kept = rsp.desired("db").unwrap();
-        assert_eq!((kept.parse::<Value>().unwrap(), kept.ready()), (database("a", 20), ready));
+        assert_eq!(
+            (kept.parse::<Value>().unwrap(), kept.desired_ready()),
+            (database("a", 20), ready)
+        );
     }
 }
 

@@ -148,5 +148,5 @@ fn a_rule_can_label_a_resource_that_has_nothing_but_metadata() {
 #[test]
 fn readiness_stays_as_earlier_steps_left_it() {
     let request = request(managed(AWS, json!({"tags": {}}))).ready("r", false);
-    assert_eq!(tag(request, json!({})).desired("r").unwrap().ready(), Some(false));
+    assert_eq!(tag(request, json!({})).desired("r").unwrap().desired_ready(), Some(false));
 }

@@ -78,8 +78,8 @@ impl DataError {
 
     pub(crate) fn below(mut self, segments: &[Segment]) -> Self {
         self.0.path.extend(segments.iter().rev().cloned());
-        // A Secret can lie inside anything: the context, an input, another resource.
-        let is_secret = |segment: &Segment| matches!(segment, Segment::Field(name) if name == "data" || name == "stringData");
+        let is_secret =
+            |segment: &Segment| matches!(segment, Segment::Field(name) if holds_secrets(name));
         if segments.iter().any(is_secret) { self.discreetly() } else { self }
     }
 
@@ -90,6 +90,11 @@ impl DataError {
         }
         self
     }
+}
+
+/// A Secret can lie inside anything: the context, an input, another resource.
+pub(super) fn holds_secrets(field: &str) -> bool {
+    field == "data" || field == "stringData"
 }
 
 impl Display for DataError {

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use super::error::holds_secrets;
 use super::{DataError, FieldPath, ToPath};
 use crate::wire::{self, Entries, Malformed, Node};
 
@@ -36,11 +37,13 @@ pub struct Object {
 pub(crate) struct Place {
     pub noun: &'static str,
     pub name: Option<Arc<str>>,
+    /// Whether it lies inside what may be a Secret.
+    in_secret: bool,
 }
 
 impl Object {
     pub(crate) fn new(bytes: Bytes, noun: &'static str, name: Option<Arc<str>>) -> Self {
-        Self { bytes, place: Place { noun, name } }
+        Self { bytes, place: Place { noun, name, in_secret: false } }
     }
 
     /// Reads the object as a `T`. Fields that `T` ignores are skipped, not decoded.
@@ -68,7 +71,9 @@ impl Object {
     pub fn object(&self, key: &str) -> Result<Option<Object>, DataError> {
         Ok(match wire::lookup(&self.bytes, key).map_err(|error| self.locate(error.into()))? {
             Some(Node::Struct(fields)) => {
-                Some(Self { bytes: self.bytes.slice_ref(fields), place: self.place.clone() })
+                let in_secret = holds_secrets(key) || self.is_secret();
+                let place = Place { in_secret, ..self.place.clone() };
+                Some(Self { bytes: self.bytes.slice_ref(fields), place })
             }
             _ => None,
         })
@@ -117,8 +122,11 @@ impl Object {
     }
 
     pub(crate) fn locate(&self, error: DataError) -> DataError {
-        let is_secret = self.text_at(&["kind"]) == Some("Secret");
-        if is_secret { error.discreetly() } else { error }.in_place(&self.place)
+        if self.is_secret() { error.discreetly() } else { error }.in_place(&self.place)
+    }
+
+    fn is_secret(&self) -> bool {
+        self.place.in_secret || self.text_at(&["kind"]) == Some("Secret")
     }
 }
 

@@ -11,8 +11,8 @@ use crate::wire::{self, Items, Malformed, Node};
 const MAX_INDEX: u32 = 1024;
 
 impl FieldPath {
-    /// The value at this path. A null is a value; an empty path gives null.
-    pub fn get<'v>(&self, root: &'v Value) -> Result<&'v Value, DataError> {
+    /// The value at this path, which must be there. A null is a value; an empty path gives null.
+    pub fn field<'v>(&self, root: &'v Value) -> Result<&'v Value, DataError> {
         self.follow(root)
     }
 
@@ -56,7 +56,7 @@ impl FieldPath {
     }
 
     /// Removes the value, if it is there. Later items of a list move up.
-    pub fn delete(&self, root: &mut Value) -> Result<(), DataError> {
+    pub fn remove(&self, root: &mut Value) -> Result<(), DataError> {
         let segments = self.segments();
         let mut current = root;
         for (position, segment) in segments.iter().enumerate() {

@@ -25,7 +25,6 @@ use crate::{DataError, Verbatim};
 /// assert!(req.observed("vpc").is_some());
 /// # Ok::<(), Error>(())
 /// ```
-#[derive(Default)]
 #[must_use]
 pub struct RequestBuilder {
     wire: pb::RunFunctionRequest,
@@ -36,7 +35,8 @@ pub struct RequestBuilder {
 impl RequestBuilder {
     pub(super) fn new() -> Self {
         use Capability::*;
-        Self::default().capabilities([RequiredResources, Credentials, Conditions, RequiredSchemas])
+        let empty = Self { wire: Default::default(), context: BTreeMap::new(), first_error: None };
+        empty.capabilities([RequiredResources, Credentials, Conditions, RequiredSchemas])
     }
 
     /// Sets the step's input.

@@ -135,11 +135,6 @@ impl Request {
         }
     }
 
-    /// The step's input, undecoded.
-    pub fn input_object(&self) -> Option<&Object> {
-        self.0.input.as_ref()
-    }
-
     /// The observed XR as a `T`, usually a [`Composite`](crate::Composite).
     pub fn composite<'a, T: Deserialize<'a>>(&'a self) -> Result<T, DataError> {
         let missing = || DataError::new("the request has no XR; is this step in an Operation?");

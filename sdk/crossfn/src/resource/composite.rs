@@ -1,6 +1,7 @@
 //! Typed views of an XR and its claim.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -8,6 +9,19 @@ use serde::de::IgnoredAny;
 /// An XR with a spec, and optionally a status, of your own types.
 ///
 /// Crossplane keeps fields of its own in `spec`, so do not give `Spec` `deny_unknown_fields`.
+///
+/// ```
+/// # use crossfn::prelude::*;
+/// #[derive(Deserialize)]
+/// struct Spec {
+///     replicas: u32,
+/// }
+///
+/// let xr = json!({"metadata": {"name": "shop"}, "spec": {"replicas": 3}});
+/// let xr: Composite<Spec> = Request::builder().composite(xr).build()?.composite()?;
+/// assert_eq!((&*xr.metadata.name, xr.spec.replicas), ("shop", 3));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -27,7 +41,7 @@ pub struct Composite<Spec, Status = IgnoredAny> {
 }
 
 /// The parts of `metadata` that functions build on.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[non_exhaustive]
 pub struct Metadata {
     /// The name.
@@ -42,6 +56,19 @@ pub struct Metadata {
     /// The annotations.
     #[serde(default, deserialize_with = "null_as_empty")]
     pub annotations: BTreeMap<String, String>,
+}
+
+/// Leaves out the annotations' values, as kubectl copies a Secret's data into one.
+impl fmt::Debug for Metadata {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Metadata")
+            .field("name", &self.name)
+            .field("namespace", &self.namespace)
+            .field("uid", &self.uid)
+            .field("labels", &self.labels)
+            .field("annotations", &self.annotations.keys())
+            .finish()
+    }
 }
 
 /// The claim behind a legacy XR.

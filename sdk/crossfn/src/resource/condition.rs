@@ -14,8 +14,6 @@ pub struct Condition {
     status: String,
     reason: String,
     message: Option<String>,
-    last_transition_time: Option<String>,
-    observed_generation: Option<i64>,
     for_claim: bool,
 }
 
@@ -26,15 +24,7 @@ impl Condition {
             Some(false) => "False",
             None => "Unknown",
         };
-        Self {
-            kind,
-            status: status.into(),
-            reason,
-            message: None,
-            last_transition_time: None,
-            observed_generation: None,
-            for_claim: false,
-        }
+        Self { kind, status: status.into(), reason, message: None, for_claim: false }
     }
 
     /// Its `type`, such as `Ready`.
@@ -55,16 +45,6 @@ impl Condition {
     /// The message, or an empty string.
     pub fn message(&self) -> &str {
         self.message.as_deref().unwrap_or_default()
-    }
-
-    /// When an observed condition last changed, in RFC 3339.
-    pub fn last_transition_time(&self) -> Option<&str> {
-        self.last_transition_time.as_deref()
-    }
-
-    /// The generation that an observed condition describes.
-    pub fn observed_generation(&self) -> Option<i64> {
-        self.observed_generation
     }
 
     /// Adds a message.
@@ -97,16 +77,17 @@ impl Condition {
 
 /// A condition as it lies in a resource.
 #[derive(Deserialize, Default)]
-#[serde(rename_all = "camelCase")]
 pub(super) struct Stored<'a> {
     #[serde(rename = "type")]
     pub kind: Option<&'a str>,
     pub status: Option<&'a str>,
     pub reason: Option<&'a str>,
     pub message: Option<&'a str>,
-    #[serde(borrow)]
-    last_transition_time: Option<Time<'a>>,
-    observed_generation: Option<i64>,
+    // Read only to refuse what Crossplane refuses.
+    #[serde(rename = "lastTransitionTime")]
+    _time: Option<Time>,
+    #[serde(rename = "observedGeneration")]
+    _generation: Option<i64>,
 }
 
 impl Stored<'_> {
@@ -116,8 +97,6 @@ impl Stored<'_> {
             status: self.status.unwrap_or_default().into(),
             reason: self.reason.unwrap_or_default().into(),
             message: self.message.map(String::from),
-            last_transition_time: self.last_transition_time.map(|time| time.text.into()),
-            observed_generation: self.observed_generation,
             for_claim: false,
         }
     }

@@ -7,6 +7,12 @@ use super::{EXTERNAL_NAME, Resource};
 use crate::DataError;
 
 /// `spec.providerConfigRef`: the credentials with which a resource is managed.
+///
+/// ```
+/// # use crossfn::{ProviderConfigRef, prelude::*};
+/// let spec = json!({"providerConfigRef": ProviderConfigRef::of_kind("ClusterProviderConfig", "prod")});
+/// assert_eq!(spec["providerConfigRef"], json!({"kind": "ClusterProviderConfig", "name": "prod"}));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ProviderConfigRef {

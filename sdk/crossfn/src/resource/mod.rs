@@ -93,7 +93,7 @@ impl Resource {
     /// What the pipeline has said of a desired resource's readiness, if anything.
     ///
     /// For what an observed resource says of itself, see [`Resource::is_ready`].
-    pub fn ready(&self) -> Option<bool> {
+    pub fn desired_ready(&self) -> Option<bool> {
         self.ready
     }
 

@@ -9,7 +9,8 @@ const HASH_LENGTH: usize = 8;
 /// Joins parts with dashes into a valid Kubernetes name of at most 63 characters.
 ///
 /// A name that had to be cut or cleaned ends in a hash of the original, so that two such names
-/// stay apart. The result for given parts will never change.
+/// stay apart. `["a-b", "c"]` and `["a", "b-c"]` give one name. The result for given parts will
+/// never change.
 ///
 /// ```
 /// assert_eq!(crossfn::child_name(&["shop", "db"]), "shop-db");

@@ -4,17 +4,16 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 #[derive(Clone, Copy)]
-pub(super) struct Time<'a> {
-    pub text: &'a str,
+pub(super) struct Time {
     /// Seconds and nanoseconds from an arbitrary start, for comparing.
     pub instant: (i64, u32),
 }
 
-impl<'de: 'a, 'a> Deserialize<'de> for Time<'a> {
+impl<'de> Deserialize<'de> for Time {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = <&str>::deserialize(deserializer)?;
         let instant = instant(text).ok_or_else(|| D::Error::custom("not an RFC 3339 time"))?;
-        Ok(Self { text, instant })
+        Ok(Self { instant })
     }
 }
 

@@ -55,8 +55,22 @@ impl Response {
     /// Adds a resource to the desired state.
     ///
     /// Any `Serialize` value will do. `None`, null fields and `status` are left out. If an earlier
-    /// step has the key, objects merge deeply and anything else replaces. Composing a key twice
-    /// in one call is an error.
+    /// step has the key, objects merge deeply and anything else replaces; if that step has it
+    /// waiting or held, it stays so. Composing a key twice in one call is an error.
+    ///
+    /// ```
+    /// # use crossfn::prelude::*;
+    /// let earlier = json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"team": "shop"}});
+    /// let function = Function::from_fn(|_, rsp| {
+    ///     rsp.compose("settings", json!({"data": {"tier": "gold", "owner": None::<&str>}}))?;
+    ///     Ok(())
+    /// });
+    ///
+    /// let rsp = function.call(&Request::builder().desired("settings", earlier).build()?);
+    /// let data: Value = rsp.desired("settings").unwrap().field("data")?;
+    /// assert_eq!(data, json!({"team": "shop", "tier": "gold"}));
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn compose(&mut self, key: impl AsRef<str>, resource: impl Serialize) -> Result<Key> {
         let key = self.claim(key.as_ref())?;
         self.store(&key, wire::encode(&resource), Mode::Merge)?;
@@ -123,6 +137,16 @@ impl Response {
     /// Keeps a resource as it was last applied, or uncreated, for a reason of your own.
     ///
     /// `awaited` completes the sentence "it waits for ...".
+    ///
+    /// ```
+    /// # use crossfn::prelude::*;
+    /// fn compose(req: &Request, rsp: &mut Response) -> Result {
+    ///     if req.observed_composite().is_some_and(|xr| xr.label("example.org/frozen").is_some()) {
+    ///         rsp.hold("database", "the change freeze to end")?;
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
     pub fn hold(&mut self, key: impl AsRef<str>, awaited: &str) -> Result {
         let key = Key::new(key.as_ref());
         self.plan.composed.insert(key.clone());
@@ -131,7 +155,7 @@ impl Response {
 
     /// Sets one field of a desired resource. `None` removes the field.
     ///
-    /// It does nothing to a resource that this step has waiting or held.
+    /// It does nothing to a resource that waits or is held.
     pub fn set_field(
         &mut self,
         key: impl AsRef<str>,
@@ -143,7 +167,7 @@ impl Response {
         let checked = !value.as_ref().is_ok_and(Encoded::is_verbatim);
         self.edit(key.as_ref(), checked, |resource| {
             match value.map_err(|error| error.below(path.segments()))? {
-                unset if unset.is_unset() => path.delete(resource),
+                unset if unset.is_unset() => path.remove(resource),
                 value => path.set(resource, value.to_json()?),
             }
         })
@@ -152,7 +176,7 @@ impl Response {
     /// Removes one field of a desired resource, if it is there.
     pub fn remove_field(&mut self, key: impl AsRef<str>, path: impl ToPath) -> Result {
         let path = path.to_path()?;
-        self.edit(key.as_ref(), false, |resource| path.delete(resource))
+        self.edit(key.as_ref(), false, |resource| path.remove(resource))
     }
 
     /// Sets the name that a desired managed resource has, or is to get, in the external system.
@@ -166,7 +190,7 @@ impl Response {
         checked: bool,
         edit: impl FnOnce(&mut Value) -> Result<(), DataError>,
     ) -> Result {
-        if self.plan.waiting.contains(key) {
+        if self.plan.waiting.contains(key) || self.plan.relay.resources.contains(key) {
             return Ok(());
         }
         let Some(resource) = self.desired(key) else {
@@ -195,12 +219,16 @@ impl Response {
         self.plan.composed.remove(key);
         self.plan.readiness.remove(key);
         self.plan.edges.forget(key);
+        self.plan.relay.resources.remove(key);
         if self.plan.waiting.remove(key) {
             self.plan.waits.retain(|wait| wait.key() != Some(key));
         }
     }
 
     fn store(&mut self, key: &Key, resource: Result<Encoded, DataError>, mode: Mode) -> Result {
+        if mode == Mode::Merge && self.plan.relay.resources.contains(key.as_ref()) {
+            return Ok(());
+        }
         let earlier =
             self.desired_wire(key.as_ref()).and_then(|earlier| earlier.resource.as_deref());
         let earlier = earlier.filter(|_| mode == Mode::Merge);

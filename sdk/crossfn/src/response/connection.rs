@@ -68,7 +68,7 @@ impl Response {
     }
 
     /// Sets a connection detail in the protocol's own field, which Crossplane ignores for a v2 XR.
-    pub fn set_composite_connection_detail(&mut self, name: &str, value: impl AsRef<[u8]>) {
+    pub fn set_legacy_connection_detail(&mut self, name: &str, value: impl AsRef<[u8]>) {
         let value = Bytes::copy_from_slice(value.as_ref());
         self.composite_mut().connection_details.insert(name.into(), value);
     }

@@ -2,8 +2,8 @@
 
 use super::wait::Subject;
 use super::{Key, Response};
-use crate::needs::Unmet;
-use crate::{Result, bail};
+use crate::needs::{Source, Unmet};
+use crate::{Error, Result, bail};
 
 impl Response {
     pub(crate) fn finish(mut self, outcome: Result) -> Self {
@@ -14,10 +14,13 @@ impl Response {
         let settled = match outcome {
             Ok(()) => self.settle(),
             Err(error) => match error.unmet() {
-                Some(unmet) => {
+                Some(unmet @ Unmet { source: Source::Fetching, .. }) => {
                     self = self.restarted();
                     self.hold_step(unmet.clone())
                 }
+                // To hold would not be safe: later steps would run without this one's context,
+                // and earlier steps' resources would be created without its changes.
+                Some(unmet) => Err(Error::msg(format!("the step needs {}", unmet.what))),
                 None => Err(error),
             },
         };
@@ -32,15 +35,17 @@ impl Response {
             bail!("these resources need each other: {cycle}");
         }
         self.publish_connection_details()?;
+        self.close_status_lists()?;
         self.compose_usages()?;
         self.settle_readiness();
         self.mark_unready();
         self.report_failures();
-        self.report_waits()
+        self.report_waits()?;
+        self.relay_waits()
     }
 
-    /// The function stopped short, so nobody knows what it would have composed. If this is the
-    /// step's last response, all that exists must be in it.
+    /// The function stopped to ask, so nobody knows what it would have composed. If the caller
+    /// never answers, this response counts, and all that exists must be in it.
     fn hold_step(&mut self, unmet: Unmet) -> Result {
         for observed in self.request.clone().observed_resources() {
             if self.desired_wire(observed.key()).is_none() {

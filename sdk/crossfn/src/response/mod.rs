@@ -6,6 +6,7 @@ mod edges;
 mod event;
 mod finish;
 mod readiness;
+mod relay;
 mod require;
 mod status;
 mod usage;
@@ -30,7 +31,7 @@ pub use self::wait::Wait;
 pub(crate) use self::wait::held_keys;
 use crate::request::{resources_of, top_level};
 use crate::wire::{self, pb};
-use crate::{Condition, DataError, Object, Request, Resource, Result, Verbatim};
+use crate::{Condition, DataError, FieldPath, Object, Request, Resource, Result, Verbatim};
 
 /// How long until Crossplane calls again, unless the function or its flags say otherwise.
 pub(crate) const DEFAULT_TTL: Duration = Duration::from_secs(60);
@@ -71,6 +72,10 @@ struct Plan {
     waits: Vec<Wait>,
     /// The resources among `waits`.
     waiting: BTreeSet<Key>,
+    /// At first what earlier steps wait for, and at the end what later ones are told.
+    relay: relay::Relay,
+    /// The status fields that were written into a list.
+    status_items: Vec<FieldPath>,
     needs_condition: wait::NeedsCondition,
     usages: usage::Usages,
     connection: connection::Connection,
@@ -87,7 +92,7 @@ impl Response {
             results: Vec::new(),
             conditions: Vec::new(),
             requirements: None,
-            plan: Plan::default(),
+            plan: Plan { relay: relay::Relay::from_earlier_steps(request), ..Plan::default() },
         }
     }
 

@@ -59,6 +59,7 @@ impl Response {
         if let Some(resource) = self.desired_mut(key) {
             resource.ready = ready;
         }
+        self.plan.relay.marked.remove(key);
         self.plan.readiness.insert(Key::new(key), readiness);
     }
 
@@ -78,6 +79,7 @@ impl Response {
     pub(crate) fn counts_as_ready(&self, observed: &Resource) -> bool {
         let key = observed.key();
         let earlier = self.desired_wire(key).and_then(|resource| ready_from_wire(resource.ready));
+        let earlier = earlier.filter(|_| !self.plan.relay.marked.contains(key));
         let ready = match self.plan.readiness.get(key) {
             Some(readiness) => readiness.of(&self.request, key),
             None => earlier.or_else(|| self.plan.default_readiness.of(&self.request, key)),
@@ -105,6 +107,9 @@ impl Response {
     /// Upstream's go-templating and patch-and-transform erase that mark but keep one on a
     /// resource, so each wait also marks what it waits on or, failing that, all of this step's.
     pub(super) fn mark_unready(&mut self) {
+        if self.plan.relay.incomplete {
+            self.set_composite_ready(false);
+        }
         let mut marked = BTreeSet::new();
         let mut mark_all = false;
         for wait in self.plan.waits.iter().filter(|wait| !wait.held) {
@@ -123,12 +128,16 @@ impl Response {
             return;
         }
         self.set_composite_ready(false);
+        self.plan.relay.incomplete = true;
         let resources = &mut self.desired.get_or_insert_default().resources;
         let none_is_ours = !marked.iter().any(|key| resources.contains_key(key.as_ref()));
-        for (_, resource) in
+        for (key, resource) in
             resources.iter_mut().filter(|(key, _)| none_is_ours || marked.contains(key.as_str()))
         {
-            resource.ready = ready_to_wire(Some(false));
+            if ready_from_wire(resource.ready) != Some(false) {
+                resource.ready = ready_to_wire(Some(false));
+                self.plan.relay.marked.insert(key.clone());
+            }
         }
     }
 

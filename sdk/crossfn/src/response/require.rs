@@ -67,16 +67,20 @@ impl fmt::Display for Selector {
 /// The resources that a function asked for, which Crossplane may not have fetched yet.
 ///
 /// `?` on a read is not fatal while the answer is outstanding: the function ends, and Crossplane
-/// calls it again with the answer. Inside [`Response::compose_with`] only that resource waits;
-/// outside, the whole step does, and holds everything that exists.
+/// calls it again with the answer.
 #[derive(Clone, Debug)]
 pub struct Required {
     selector: Selector,
     found: Option<Vec<Resource>>,
+    /// Its name, if this call has asked for something else under it too.
+    reused_name: Option<String>,
 }
 
 impl Required {
-    /// The only match. With none it waits, as for a need; with several it is an error.
+    /// The only match. With several it is an error.
+    ///
+    /// With none it is an unmet need: inside [`Response::compose_with`] and its kin that one
+    /// resource waits or is held, and anywhere else it is an error.
     pub fn one<T: DeserializeOwned>(&self) -> Result<T, DataError> {
         let what = format!("{}, which does not exist", self.selector);
         self.optional()?.ok_or_else(|| Unmet { what, source: Source::Other }.into())
@@ -104,6 +108,10 @@ impl Required {
     }
 
     fn fetched(&self) -> Result<&[Resource], DataError> {
+        if let Some(name) = &self.reused_name {
+            let message = format!("cannot require two things as {name:?}; give each its own name");
+            return Err(DataError::new(message));
+        }
         self.resources().ok_or_else(|| fetching(&self.selector))
     }
 }
@@ -155,7 +163,8 @@ impl Response {
     pub fn require(&mut self, name: &str, selector: Selector) -> Required {
         self.plan.needs_condition.can_wait = true;
         let requirements = self.requirements.get_or_insert_default();
-        requirements.resources.insert(name.into(), selector.0.clone());
+        let earlier = requirements.resources.insert(name.into(), selector.0.clone());
+        let reused_name = earlier.filter(|earlier| *earlier != selector.0).map(|_| name.into());
         requirements.extra_resources.insert(name.into(), selector.0.clone());
 
         // Crossplane v1 ignores the namespace.
@@ -167,7 +176,7 @@ impl Response {
             .request
             .required(name)
             .map(|found| found.iter().filter(is_wanted).cloned().collect());
-        Required { selector, found }
+        Required { selector, found, reused_name }
     }
 
     /// Asks for a kind's OpenAPI schema under a name of your choice.
@@ -182,5 +191,13 @@ impl Response {
             kind: kind.into(),
             answer: answer.map(|it| it.openapi_v3.clone().map(object)),
         }
+    }
+
+    pub(super) fn awaits_an_answer(&self) -> bool {
+        let schemas = &self.request.wire().required_schemas;
+        self.requirements.iter().any(|asked| {
+            asked.resources.keys().any(|name| self.request.required(name).is_none())
+                || asked.schemas.keys().any(|name| !schemas.contains_key(name))
+        })
     }
 }

@@ -29,7 +29,17 @@ impl Response {
     /// Copies a field of a composed resource to `field`, a path below the XR's `status`.
     ///
     /// While the source is unknown the XR keeps the value that it has. If it has none yet, it
-    /// is not ready.
+    /// is not ready. A list that is written item by item ends before its first unknown one.
+    ///
+    /// ```
+    /// # use crossfn::prelude::*;
+    /// let function = Function::from_fn(|_, rsp| rsp.status_from("vpcId", "vpc", "status.atProvider.id"));
+    ///
+    /// let req = Request::builder().composite(json!({"status": {"vpcId": "vpc-1"}})).build()?;
+    /// let xr = function.call(&req).desired_composite().unwrap();
+    /// assert_eq!(xr.field::<&str>("status.vpcId")?, "vpc-1");
+    /// # Ok::<(), Error>(())
+    /// ```
     pub fn status_from(
         &mut self,
         field: impl ToPath,
@@ -58,7 +68,22 @@ impl Response {
                 last
             }
         };
-        value.map_or(Ok(()), |value| self.edit_composite(|xr| path.set(xr, value)))
+        let Some(value) = value else { return Ok(()) };
+        self.edit_composite(|xr| path.set(xr, value))?;
+        if path.segments().iter().any(|segment| matches!(segment, Segment::Index(_))) {
+            self.plan.status_items.push(path);
+        }
+        Ok(())
+    }
+
+    /// Writing an item pads its list with nulls, and one null freezes the whole status.
+    pub(super) fn close_status_lists(&mut self) -> Result {
+        let paths = std::mem::take(&mut self.plan.status_items);
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let may_fill = !self.plan.waits.is_empty();
+        self.edit_composite(|xr| paths.iter().try_for_each(|path| cut_at_gaps(xr, path, may_fill)))
     }
 
     /// Sets the whole desired XR, discarding earlier steps' status. Crossplane uses only `status`.
@@ -92,6 +117,28 @@ impl Response {
         self.composite_mut().resource = Some(body.map_err(|error| error.in_place("desired XR"))?);
         Ok(())
     }
+}
+
+/// Ends each list along `path` at its first null. That is an error if nothing `may_fill` it.
+fn cut_at_gaps(mut value: &mut Value, path: &FieldPath, may_fill: bool) -> Result<(), DataError> {
+    for (position, segment) in path.segments().iter().enumerate() {
+        if let Value::Array(items) = value
+            && let Some(gap) = items.iter().position(Value::is_null)
+        {
+            if !may_fill {
+                let error = DataError::new("a later item is set, but this one is not");
+                return Err(error.below_index(gap).below(&path.segments()[..position]));
+            }
+            items.truncate(gap);
+        }
+        let next = match segment {
+            Segment::Field(name) => value.get_mut(name),
+            Segment::Index(index) => value.get_mut(*index as usize),
+        };
+        let Some(next) = next else { break };
+        value = next;
+    }
+    Ok(())
 }
 
 fn in_status(error: DataError) -> DataError {

@@ -26,6 +26,16 @@ impl Response {
     ///
     /// The Usage is composed under the key `<by>-uses-<of>` once both exist, and kept while both
     /// do. It is an error if one is namespaced and the other is not, as no Usage can say that.
+    ///
+    /// ```
+    /// # use crossfn::prelude::*;
+    /// fn compose(_: &Request, rsp: &mut Response) -> Result {
+    ///     let vpc = rsp.compose("vpc", json!({"apiVersion": "ec2.aws.m.upbound.io/v1beta1", "kind": "VPC"}))?;
+    ///     let db = rsp.compose("db", json!({"apiVersion": "rds.aws.m.upbound.io/v1beta1", "kind": "Instance"}))?;
+    ///     rsp.usage(&db, &vpc)?;
+    ///     rsp.protect(&db, "it holds production data")
+    /// }
+    /// ```
     pub fn usage(&mut self, by: impl AsRef<str>, of: impl AsRef<str>) -> Result {
         let (by, of) = (Key::new(by.as_ref()), Key::new(of.as_ref()));
         if by == of {
@@ -56,16 +66,25 @@ impl Response {
     pub(super) fn compose_usages(&mut self) -> Result {
         let Usages { mut pairs, reasons, for_needs } = std::mem::take(&mut self.plan.usages);
         let request = self.request.clone();
-        for key in pairs.iter().flat_map(|(by, of)| [by, of]).chain(reasons.keys()) {
-            if !self.is_composed(key.as_ref()) {
-                self.warn_once(format!("a Usage names {key:?}, which nothing composes"));
-            }
-        }
         if for_needs {
             self.plan.edges.iter().for_each(|(by, of)| pairs.add(by, [of.clone()]));
             for by in &self.plan.waiting {
                 pairs.add(by, self.used_before(by));
             }
+        }
+        for key in pairs.iter().flat_map(|(by, of)| [by, of]).chain(reasons.keys()) {
+            if !self.is_composed(key.as_ref()) {
+                self.warn_once(format!("a Usage names {key:?}, which nothing composes"));
+            }
+        }
+        // Crossplane would try to delete it, be refused, and apply nothing any more, silently.
+        let is_removed = |key: &&Key| {
+            !self.is_composed(key.as_ref())
+                && request.desired(key).is_some()
+                && request.observed(key).is_some()
+        };
+        if let Some(key) = pairs.iter().map(|(_, of)| of).chain(reasons.keys()).find(is_removed) {
+            bail!("cannot remove {key:?} while a Usage protects it");
         }
         if let Some(cycle) = pairs.cycle("uses") {
             bail!("these Usages would block deletion for ever: {cycle}");

@@ -70,8 +70,7 @@ impl Response {
 
     /// Renames the condition that says what waits or is held, or with `None` turns it off.
     ///
-    /// It is `NeedsMet` by default. Give each step of a pipeline that can wait a type of its own,
-    /// or only the last one's shows.
+    /// It is `NeedsMet` by default. Where steps share a type, it shows the last one that waits.
     pub fn set_needs_condition(&mut self, kind: Option<&str>) {
         self.plan.needs_condition = NeedsCondition { kind: kind.map(String::from), can_wait: true };
     }
@@ -117,7 +116,9 @@ impl Response {
     }
 
     pub(super) fn is_composed(&self, key: &str) -> bool {
-        self.plan.composed.contains(key) || self.desired_wire(key).is_some()
+        self.plan.composed.contains(key)
+            || self.plan.relay.resources.contains(key)
+            || self.desired_wire(key).is_some()
     }
 
     pub(super) fn report_waits(&mut self) -> Result {
@@ -139,18 +140,28 @@ impl Response {
             self.ttl = Some(DEFAULT_TTL);
         }
 
-        let NeedsCondition { kind: Some(kind), can_wait: true } = &self.plan.needs_condition else {
-            return Ok(());
-        };
-        let kind = kind.clone();
-        let reason = if waits.iter().all(Wait::is_held) { HELD } else { WAITING };
-        let message = summarize(waits.iter().map(Wait::to_string).collect());
-        if message.is_empty() {
-            self.set_condition(kind, true, "NothingWaiting").for_claim();
-        } else {
-            self.set_condition(kind, false, reason).with_message(message).for_claim();
-        }
+        self.set_needs_met();
         Ok(())
+    }
+
+    fn set_needs_met(&mut self) {
+        let NeedsCondition { kind: Some(kind), can_wait } = &self.plan.needs_condition else {
+            return;
+        };
+        let (kind, waits) = (kind.clone(), &self.plan.waits);
+        // What waited may have been in a branch that the function no longer takes.
+        let is_stale = || {
+            let last = self.request.observed_composite().and_then(|xr| xr.condition(&kind));
+            last.is_some_and(|last| last.status() != "True")
+        };
+        if !waits.is_empty() {
+            let reason = if waits.iter().all(Wait::is_held) { HELD } else { WAITING };
+            let message = summarize(waits.iter().map(Wait::to_string).collect());
+            self.plan.relay.conditions.insert(kind.clone());
+            self.set_condition(kind, false, reason).with_message(message).for_claim();
+        } else if !self.plan.relay.conditions.contains(&kind) && (*can_wait || is_stale()) {
+            self.set_condition(kind, true, "NothingWaiting").for_claim();
+        }
     }
 }
 

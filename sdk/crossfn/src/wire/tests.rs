@@ -119,7 +119,7 @@ proptest! {
         let path: FieldPath = segments.into_iter().collect();
         let lazy = Object::new(bytes_of(&Verbatim(&object)).into(), "test", None);
         let class = |error: crate::DataError| error.is_not_found();
-        prop_assert_eq!(lazy.field::<Value>(&path).map_err(class), path.get(&object).cloned().map_err(class));
+        prop_assert_eq!(lazy.field::<Value>(&path).map_err(class), path.field(&object).cloned().map_err(class));
     }
 
     #[test]

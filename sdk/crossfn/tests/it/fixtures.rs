@@ -72,11 +72,11 @@ pub fn status(rsp: &Response) -> Option<Value> {
 }
 
 pub fn xr_ready(rsp: &Response) -> Option<bool> {
-    rsp.desired_composite()?.ready()
+    rsp.desired_composite()?.desired_ready()
 }
 
 pub fn ready(rsp: &Response, key: &str) -> Option<bool> {
-    rsp.desired(key).unwrap().ready()
+    rsp.desired(key).unwrap().desired_ready()
 }
 
 /// The status, reason and message of a condition.

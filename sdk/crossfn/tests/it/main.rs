@@ -8,6 +8,7 @@ mod generated;
 mod hold;
 mod needs;
 mod paths;
+mod pipeline;
 mod readiness;
 mod request;
 mod require;

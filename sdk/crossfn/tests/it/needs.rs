@@ -196,3 +196,22 @@ fn a_status_field_is_copied_held_or_awaited() {
         r#"status.network.id waits for status.atProvider.id of "vpc""#
     );
 }
+
+#[test]
+fn a_status_list_ends_before_its_first_unknown_item() {
+    let ids = |request| {
+        status(&call(request, |_, rsp| {
+            let mut sources = ["a", "b", "c"].into_iter().enumerate();
+            sources.try_for_each(|(index, key)| rsp.status_from(format!("ids[{index}]"), key, ID))
+        }))
+    };
+    let last = || app().observed("c", live("c"));
+    assert_eq!(ids(last()), Some(json!({"ids": []})));
+    assert_eq!(ids(last().observed("a", live("a"))), Some(json!({"ids": ["a"]})));
+
+    let skipped = call(last(), |_, rsp| rsp.status_from("ids[1]", "c", ID));
+    assert_eq!(
+        skipped.fatal_message(),
+        Some("desired XR: status.ids[0]: a later item is set, but this one is not")
+    );
+}

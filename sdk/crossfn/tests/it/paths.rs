@@ -58,10 +58,10 @@ fn not_found_is_a_class_of_its_own() {
         ("list[0][0]", "list[0]: not an array", false),
     ];
     for (text, message, not_found) in cases {
-        let error = path(text).get(&object).unwrap_err();
+        let error = path(text).field(&object).unwrap_err();
         assert_eq!((&*error.to_string(), error.is_not_found()), (message, not_found));
     }
-    assert_eq!(path("").get(&object).unwrap(), &Value::Null);
+    assert_eq!(path("").field(&object).unwrap(), &Value::Null);
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn writing_makes_containers_and_deleting_closes_gaps() {
         assert!(path(refused).set(&mut object, json!(1)).is_err(), "{refused}");
     }
     for deleted in ["a[1]", "a[9]", "nope.x", "null"] {
-        path(deleted).delete(&mut object).unwrap();
+        path(deleted).remove(&mut object).unwrap();
     }
     assert_eq!(object, json!({"a": [{"b": 1}, "c"]}));
 }
@@ -106,7 +106,7 @@ proptest! {
         prop_assert_eq!(&path(&written.to_string()), &written);
         let mut object = json!({});
         written.set(&mut object, json!(7)).unwrap();
-        prop_assert_eq!(written.get(&object).unwrap(), 7);
+        prop_assert_eq!(written.field(&object).unwrap(), 7);
     }
 
     #[test]

@@ -41,8 +41,12 @@ fn secrets_reach_neither_debug_nor_errors() {
             _data: std::collections::BTreeMap<String, Level>,
         },
     }
-    let secret =
-        json!({"kind": "Secret", "data": {"key": "hunter2"}, "stringData": {"key": "hunter2"}});
+    let secret = json!({
+        "kind": "Secret",
+        "metadata": {"name": "login", "annotations": {"last-applied": "hunter2"}},
+        "data": {"key": "hunter2"},
+        "stringData": {"key": "hunter2"},
+    });
     let builder = app()
         .credential("aws", "key", "hunter2")
         .observed("secret", &secret)
@@ -60,6 +64,13 @@ fn secrets_reach_neither_debug_nor_errors() {
         observed.parse::<Buffered>(),
         req.context_object().unwrap().field::<u8>("secret.data.key"),
         req.credential("aws", "other"),
+    );
+    let part = |key| observed.object(key).unwrap().unwrap();
+    shown += &format!(
+        "{:?} {:?} {:?}",
+        part("data").field::<u8>("key"),
+        part("metadata").field::<u8>("annotations.last-applied"),
+        observed.field::<crossfn::Metadata>("metadata").unwrap(),
     );
     assert!(
         shown.contains("data.key: expected u8, found a string") && !shown.contains("hunter2"),

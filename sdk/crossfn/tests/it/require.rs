@@ -1,5 +1,6 @@
 //! Requirements: not fetched, absent and found are distinct, and none of them deletes anything.
 
+use crossfn::RequestBuilder;
 use crossfn::prelude::*;
 use crossfn_test_support::calls::encode_request;
 
@@ -29,43 +30,56 @@ fn both_generations_of_the_field_ask_the_same_on_every_call() {
     assert_eq!(asked(app().required("tags", [config("team")])), asked(app()));
 }
 
+fn existing() -> RequestBuilder {
+    let status = json!({"id": "kept", "conditions": [{"type": "Ready", "status": "True"}]});
+    let request = Request::builder().composite(xr(status)).observed("db", live("db"));
+    request.desired("earlier", widget(json!({})))
+}
+
 #[test]
-fn an_unanswered_or_absent_requirement_holds_everything() {
-    let existing = || {
-        let status = json!({"id": "kept", "conditions": [{"type": "Ready", "status": "True"}]});
-        Request::builder()
-            .composite(xr(status))
-            .observed("db", live("db"))
-            .desired("earlier", widget(json!({})))
-    };
-    let tags = r#"ConfigMap "tags" in namespace "team""#;
-    let cases = [
-        (existing(), format!("the step waits for Crossplane to fetch {tags}")),
-        (
-            existing().required("tags", NONE),
-            format!("the step waits for {tags}, which does not exist"),
-        ),
-    ];
-    for (request, message) in cases {
-        let rsp = call(request, compose);
-        assert_eq!((rsp.fatal_message(), keys(&rsp)), (None, vec!["db".into(), "earlier".into()]));
-        assert_eq!(body(&rsp, "db")["spec"], json!({"size": 1}));
-        assert_eq!(
-            (status(&rsp), xr_ready(&rsp), ready(&rsp, "db")),
-            (Some(json!({"id": "kept"})), Some(false), Some(false))
-        );
-        assert_eq!(condition(&rsp, "NeedsMet"), Some(("False", "Waiting", &*message)));
-    }
+fn an_unanswered_requirement_holds_everything() {
+    let rsp = call(existing(), compose);
+    assert_eq!((rsp.fatal_message(), keys(&rsp)), (None, vec!["db".into(), "earlier".into()]));
+    assert_eq!(body(&rsp, "db")["spec"], json!({"size": 1}));
+    assert_eq!(
+        (status(&rsp), xr_ready(&rsp), ready(&rsp, "db")),
+        (Some(json!({"id": "kept"})), Some(false), Some(false))
+    );
+    let message = r#"the step waits for Crossplane to fetch ConfigMap "tags" in namespace "team""#;
+    assert_eq!(condition(&rsp, "NeedsMet"), Some(("False", "Waiting", message)));
+}
+
+#[test]
+fn an_absent_requirement_stops_the_pipeline() {
+    assert_eq!(
+        call(existing().required("tags", NONE), compose).fatal_message(),
+        Some(r#"the step needs ConfigMap "tags" in namespace "team", which does not exist"#)
+    );
+}
+
+#[test]
+fn one_name_for_two_selectors_is_an_error() {
+    let rsp = call(app().required("tags", [config("team")]), |_, rsp| {
+        rsp.require("tags", selector()).one::<Value>()?;
+        rsp.require("tags", selector()).one::<Value>()?;
+        Ok(rsp.require("tags", selector().named("other")).one::<Value>().map(drop)?)
+    });
+    assert_eq!(
+        rsp.fatal_message(),
+        Some(r#"cannot require two things as "tags"; give each its own name"#)
+    );
 }
 
 #[test]
 fn inside_a_closure_only_that_resource_waits() {
-    let rsp = call(app(), |_, rsp| {
-        let tags = rsp.require("tags", selector());
-        rsp.compose("vpc", widget(json!({})))?;
-        rsp.compose_with("db", |_| Ok(widget(tags.one()?))).map(drop)
-    });
-    assert_eq!((keys(&rsp), rsp.waiting()[0].key()), (vec!["vpc".into()], Some("db")));
+    for request in [app(), app().required("tags", NONE)] {
+        let rsp = call(request, |_, rsp| {
+            let tags = rsp.require("tags", selector());
+            rsp.compose("vpc", widget(json!({})))?;
+            rsp.compose_with("db", |_| Ok(widget(tags.one()?))).map(drop)
+        });
+        assert_eq!((keys(&rsp), rsp.waiting()[0].key()), (vec!["vpc".into()], Some("db")));
+    }
 }
 
 #[test]

@@ -127,3 +127,14 @@ fn a_cycle_is_refused_and_an_unknown_key_is_reported() {
     let typo = call(app(), |req, rsp| db_uses_vpc(req, rsp).and_then(|()| rsp.usage("db", "vcp")));
     assert_eq!(typo.results()[0].message(), r#"a Usage names "vcp", which nothing composes"#);
 }
+
+#[test]
+fn removing_what_a_usage_protects_is_an_error() {
+    let request = both(app(), Some("team"), Some("team")).desired("vpc", widget(json!({})));
+    let rsp = call(request, |_, rsp| {
+        rsp.remove("vpc");
+        rsp.usages_for_needs();
+        needing(rsp, "db", &["vpc"])
+    });
+    assert_eq!(rsp.fatal_message(), Some(r#"cannot remove "vpc" while a Usage protects it"#));
+}

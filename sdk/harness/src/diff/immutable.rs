@@ -35,7 +35,8 @@ impl Immutable {
         }
         let paths =
             [old, new].into_iter().flat_map(|object| self.path.expand(object).unwrap_or_default());
-        let values = paths.map(|path| (path.get(old).ok(), path.get(new).ok(), path.to_string()));
+        let values =
+            paths.map(|path| (path.field(old).ok(), path.field(new).ok(), path.to_string()));
         let present = values.filter(|(old, new, _)| old.is_some() || new.is_some());
         let present = present.inspect(|_| self.seen.store(true, Ordering::Relaxed));
         present.filter(|(old, new, _)| old != new).map(|(_, _, path)| path).collect()

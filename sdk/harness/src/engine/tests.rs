@@ -159,8 +159,8 @@ fn only_what_exists_and_is_the_xrs_own_is_observed_and_so_deleted() {
 #[test]
 fn a_legacy_xr_publishes_only_the_keys_that_its_xrd_lists() {
     let publish: Handler = |_, rsp| {
-        rsp.set_composite_connection_detail("user", "me");
-        rsp.set_composite_connection_detail("private", "x");
+        rsp.set_legacy_connection_detail("user", "me");
+        rsp.set_legacy_connection_detail("private", "x");
         Ok(())
     };
     let xr = xr(json!({"spec": {"writeConnectionSecretToRef": {"name": "s", "namespace": "n"}}}));

@@ -70,7 +70,7 @@ impl Cluster {
         paths.retain(|_| !resources.is_empty());
         let is_unfilled = |path: &String| {
             FieldPath::parse(path)
-                .is_ok_and(|path| resources.values().all(|object| path.get(object).is_err()))
+                .is_ok_and(|path| resources.values().all(|object| path.field(object).is_err()))
         };
         let unfilled = paths.into_iter().filter(is_unfilled);
         unfilled

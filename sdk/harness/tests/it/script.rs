@@ -24,7 +24,7 @@ pub fn script(req: &Request, rsp: &mut Response) -> Result {
         rsp.set_readiness(key, Readiness::Observed);
     }
     for (name, value) in spec["details"].as_object().into_iter().flatten() {
-        rsp.set_composite_connection_detail(name, value.as_str().unwrap());
+        rsp.set_legacy_connection_detail(name, value.as_str().unwrap());
     }
     if let Some(status) = spec.get("status") {
         rsp.replace_composite(Verbatim(json!({"status": status})))?;

@@ -86,7 +86,7 @@ fn job(job: &Resource) -> Option<bool> {
 }
 
 fn cron_job(job: &Resource) -> Option<bool> {
-    let time = |path| Some(strict::<Time<'_>>(job, path)?.map(|time| time.instant));
+    let time = |path| Some(strict::<Time>(job, path)?.map(|time| time.instant));
     let scheduled = time("status.lastScheduleTime")?;
     let succeeded = time("status.lastSuccessfulTime")?;
     let active = strict::<Vec<Option<Reference>>>(job, "status.active")?.unwrap_or_default();
