@@ -1,6 +1,11 @@
 //! The `compose` job as inputs of the ready-made functions.
 
+use std::path::Path;
+
+use crossfn::Result;
+use crossfn_runtime_tests::workload;
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 /// One entry for each bucket. `prefix` goes into a format string.
 pub fn patch_and_transform(buckets: usize, prefix: &str) -> Value {
@@ -54,4 +59,35 @@ pub fn go_templating(prefix: &str) -> Value {
         "source": "Inline",
         "inline": {"template": template},
     })
+}
+
+/// What `render` reads, for a pipeline of one step.
+pub fn files(function: &str, input: Value, buckets: usize) -> Result<TempDir> {
+    let observed = &workload::storage(0)["observed"]["composite"]["resource"];
+    let mut xr = json!({"apiVersion": observed["apiVersion"], "kind": observed["kind"]});
+    let composition = json!({
+        "apiVersion": "apiextensions.crossplane.io/v1",
+        "kind": "Composition",
+        "metadata": {"name": "storage"},
+        "spec": {"compositeTypeRef": xr, "mode": "Pipeline", "pipeline": [{
+            "step": "buckets",
+            "functionRef": {"name": function},
+            "input": input,
+        }]},
+    });
+    xr["metadata"] = json!({"name": "analytics", "namespace": "data"});
+    xr["spec"] = observed["spec"].clone();
+    xr["spec"]["bucketCount"] = buckets.into();
+    let function = json!({
+        "apiVersion": "pkg.crossplane.io/v1",
+        "kind": "Function",
+        "metadata": {"name": function},
+        "spec": {"package": format!("registry.example.org/{function}:v1")},
+    });
+    let folder = TempDir::new()?;
+    for (name, document) in [("xr", xr), ("composition", composition), ("functions", function)] {
+        let file = Path::new(name).with_extension("yaml");
+        std::fs::write(folder.path().join(file), format!("{document:#}"))?;
+    }
+    Ok(folder)
 }

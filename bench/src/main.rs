@@ -4,6 +4,7 @@ mod chart;
 mod compositions;
 mod floor;
 mod functions;
+mod growth;
 mod jobs;
 mod page;
 mod programs;

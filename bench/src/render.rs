@@ -1,27 +1,26 @@
 //! `crossfn render` as a whole process, beside upstream's command if `.ci/install-tools` built it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Instant;
 
 use crossfn::{Result, bail};
-use crossfn_runtime_tests::{Server, workload};
-use serde_json::json;
-use tempfile::TempDir;
+use crossfn_runtime_tests::Server;
 
-use crate::compositions;
 use crate::functions::reference;
 use crate::jobs::MEDIUM;
 use crate::page::{Section, Table, figure};
 use crate::programs::Programs;
 use crate::resources::milliseconds;
 use crate::samples::Samples;
+use crate::{compositions, growth};
 
 pub async fn measure(programs: &Programs, rounds: usize) -> Result<Vec<Section>> {
     eprintln!("measuring render");
     let server =
         Server::start(programs.shipped("function-patch-and-transform"), &["--insecure"]).await;
-    let generated = generate()?;
+    let input = compositions::patch_and_transform(MEDIUM, "");
+    let generated = compositions::files("function-patch-and-transform", input, MEDIUM)?;
     let mut cases = vec![("50 buckets", generated.path().to_owned(), MEDIUM)];
     let network = reference("corpus/upbound-aws-network-pat");
     cases.extend(network.map(|folder| ("Upbound's AWS network", folder, 16)));
@@ -70,7 +69,7 @@ pub async fn measure(programs: &Programs, rounds: usize) -> Result<Vec<Section>>
             upstream,
         ]);
     }
-    Ok(vec![Section::new("render", table)])
+    Ok(vec![Section::new("render", table), growth::measure(programs, rounds)?])
 }
 
 fn time(command: &mut Command, resources: usize) -> Result<f64> {
@@ -86,33 +85,4 @@ fn time(command: &mut Command, resources: usize) -> Result<f64> {
         );
     }
     Ok(elapsed)
-}
-
-fn generate() -> Result<TempDir> {
-    let observed = &workload::storage(0)["observed"]["composite"]["resource"];
-    let mut xr = json!({"apiVersion": observed["apiVersion"], "kind": observed["kind"]});
-    let composition = json!({
-        "apiVersion": "apiextensions.crossplane.io/v1",
-        "kind": "Composition",
-        "metadata": {"name": "storage"},
-        "spec": {"compositeTypeRef": xr, "mode": "Pipeline", "pipeline": [{
-            "step": "buckets",
-            "functionRef": {"name": "function-patch-and-transform"},
-            "input": compositions::patch_and_transform(MEDIUM, ""),
-        }]},
-    });
-    xr["metadata"] = json!({"name": "analytics", "namespace": "data"});
-    xr["spec"] = observed["spec"].clone();
-    let function = json!({
-        "apiVersion": "pkg.crossplane.io/v1",
-        "kind": "Function",
-        "metadata": {"name": "function-patch-and-transform"},
-        "spec": {"package": "xpkg.crossplane.io/crossplane-contrib/function-patch-and-transform:v0.10.8"},
-    });
-    let folder = TempDir::new()?;
-    for (name, document) in [("xr", xr), ("composition", composition), ("functions", function)] {
-        let file = Path::new(name).with_extension("yaml");
-        std::fs::write(folder.path().join(file), format!("{document:#}"))?;
-    }
-    Ok(folder)
 }

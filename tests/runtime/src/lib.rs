@@ -12,4 +12,4 @@ pub mod workload;
 
 pub use certificates::Authority;
 pub use client::{Answer, Client, Failure, V1, frame};
-pub use server::{Process, Server, eventually};
+pub use server::{Process, Server, eventually, status_mib};

@@ -81,19 +81,20 @@ impl Process {
 
     /// Resident memory.
     pub fn memory_mib(&self) -> f64 {
-        self.status_mib("VmRSS:")
+        status_mib(self.id(), "VmRSS:")
     }
 
     /// The most resident memory so far.
     pub fn peak_memory_mib(&self) -> f64 {
-        self.status_mib("VmHWM:")
+        status_mib(self.id(), "VmHWM:")
     }
+}
 
-    fn status_mib(&self, name: &str) -> f64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
-        let mut words = status.split_whitespace().skip_while(|word| *word != name);
-        words.nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
-    }
+/// One of the sizes in a process's `/proc` status.
+pub fn status_mib(process: u32, name: &str) -> f64 {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    let mut words = status.split_whitespace().skip_while(|word| *word != name);
+    words.nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
 }
 
 impl Drop for Process {
