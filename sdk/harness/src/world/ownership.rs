@@ -107,16 +107,20 @@ fn prune(value: &mut Value, previous: &Fields, kept: &Fields, shape: Shape<'_>) 
         let kept = kept.children.get(&element).filter(|kept| kept.member || !is_list);
         kept.inspect(|kept| prune(child, previous, kept, shape)).is_some()
     };
-    match value {
-        Value::Array(items) => items.retain_mut(stays),
+    let is_emptied = match value {
+        Value::Array(items) => {
+            items.retain_mut(stays);
+            items.is_empty()
+        }
         Value::Object(fields) => {
             fields.retain(|_, child| stays(child));
-            // The API server makes null of an object that it emptied, which fails validation.
-            if fields.is_empty() && matches!(shape, Shape::Typed(_)) {
-                *value = Value::Null;
-            }
+            fields.is_empty()
         }
-        _ => {}
+        _ => false,
+    };
+    // The API server makes null of an object or a list that it emptied, which fails validation.
+    if is_emptied && matches!(shape, Shape::Typed(_)) {
+        *value = Value::Null;
     }
 }
 
