@@ -10,6 +10,7 @@ mod quoting;
 mod repair;
 mod scalar;
 mod stream;
+mod unique;
 pub mod v3;
 mod write;
 

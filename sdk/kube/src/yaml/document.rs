@@ -60,6 +60,11 @@ impl Document {
         }
     }
 
+    /// Refuses a document whose text has a key twice in one mapping, which kubectl allows.
+    pub fn refuse_repeated_keys(&self) -> Result<(), Diagnostic> {
+        self.source.repeated_key().map_or(Ok(()), Err)
+    }
+
     /// The part at `field`, which keeps its lines.
     pub fn at(&self, field: &str) -> Option<Document> {
         Some(self.part(field, self.get(field)?.clone()))

@@ -42,6 +42,11 @@ impl Source {
         Some(outline.position)
     }
 
+    pub fn repeated_key(&self) -> Option<Diagnostic> {
+        let error = super::unique::repeated_key(&self.text)?;
+        Some(self.point_at(error.diagnostic, error.position))
+    }
+
     pub fn line_at(&self, position: Position) -> usize {
         self.lines_before + position.line
     }
