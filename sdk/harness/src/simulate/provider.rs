@@ -239,7 +239,7 @@ impl Turn<'_> {
         let added = overrides.iter().filter_map(|(key, value)| Some((*key, value.clone()?)));
         let mut data = Map::new();
         for (key, value) in details.into_iter().chain(added) {
-            redactor.learn(key, &value);
+            redactor.learn(key, value.as_bytes());
             data.insert(key.to_owned(), secret::encode(&value).into());
         }
         world.publish_connection(owner, &data.into());

@@ -1,14 +1,13 @@
 //! Keeps secret values out of reports, also where a pipeline copies them out of a Secret.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::changes::{self, Change};
-use crate::object::{RESOURCE_KEY, annotation};
-use crate::redact::{self, REDACTED};
-use crate::world::{Id, secret, without_bookkeeping};
+use crate::engine::Composed;
+use crate::redact::{self, SHORTEST_TO_SEARCH_FOR, Secrets};
+use crate::world::without_bookkeeping;
 
 /// Keys whose values are also ordinary settings, which hiding everywhere would make unreadable.
 const ORDINARY_KEYS: [&str; 11] = [
@@ -16,14 +15,30 @@ const ORDINARY_KEYS: [&str; 11] = [
     "user", "username",
 ];
 
-/// A shorter value would be found in unrelated text.
-const SHORTEST_SECRET: usize = 6;
+/// How the key of a credential ends, in lower case and without punctuation.
+const CREDENTIAL_ENDINGS: [&str; 15] = [
+    "accesskey",
+    "apikey",
+    "credentials",
+    "kubeconfig",
+    "pass",
+    "passphrase",
+    "passwd",
+    "password",
+    "privatekey",
+    "pwd",
+    "salt",
+    "secret",
+    "secretkey",
+    "tlskey",
+    "token",
+];
 
-/// Knows the values of the Secrets that enter a simulation from outside the pipeline.
+/// Knows the values of the Secrets of a simulation.
 #[derive(Clone, Default)]
 pub(crate) struct Redactor {
-    shared: Arc<BTreeSet<String>>,
-    own: BTreeSet<String>,
+    shared: Arc<Secrets>,
+    own: Secrets,
 }
 
 impl Redactor {
@@ -31,31 +46,43 @@ impl Redactor {
     pub fn of<'a>(objects: impl IntoIterator<Item = &'a Value>) -> Self {
         let mut redactor = Self::default();
         objects.into_iter().for_each(|object| redactor.learn_from(object));
-        Self { shared: Arc::new(redactor.own), own: BTreeSet::new() }
+        Self { shared: Arc::new(redactor.own), own: Secrets::default() }
     }
 
+    /// Learns from an object that the user gave.
     pub fn learn_from(&mut self, object: &Value) {
-        if Id::of(object).is_secret() && annotation(object, RESOURCE_KEY).is_empty() {
-            secret::data(object).iter().for_each(|(key, value)| self.learn(key, value));
+        redact::for_each_value(object, &mut |key, value| self.learn(key, value));
+    }
+
+    /// Pipelines also put names, IDs and URLs in Secrets, so here only credentials count.
+    pub fn learn_from_desired(&mut self, object: &Value) {
+        redact::for_each_value(object, &mut |key, value| self.learn_credential(key, value));
+    }
+
+    pub fn learn_from_composed(&mut self, composed: &Composed) {
+        composed.resources.values().for_each(|desired| self.learn_from_desired(&desired.object));
+        for (key, value) in &composed.connection_details {
+            self.learn_credential(key, value);
         }
     }
 
-    pub fn learn(&mut self, key: &str, value: &str) {
-        if value.trim().len() >= SHORTEST_SECRET
+    fn learn_credential(&mut self, key: &str, value: &[u8]) {
+        let letters = key.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+        if CREDENTIAL_ENDINGS.iter().any(|ending| letters.ends_with(ending)) {
+            self.learn(key, value);
+        }
+    }
+
+    pub fn learn(&mut self, key: &str, value: &[u8]) {
+        if value.trim_ascii().len() >= SHORTEST_TO_SEARCH_FOR
             && !ORDINARY_KEYS.contains(&key.to_lowercase().as_str())
         {
-            let quoted = Value::from(value.trim()).to_string();
-            let escaped = quoted[1..quoted.len() - 1].to_owned();
-            self.own.extend([value.trim().to_owned(), escaped, secret::encode(value)]);
+            self.own.add(value);
         }
     }
 
     pub fn text(&self, text: &str) -> String {
-        let all = self.shared.iter().chain(&self.own);
-        let mut found: Vec<_> = all.filter(|secret| text.contains(*secret)).collect();
-        // One secret may contain another.
-        found.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        found.into_iter().fold(text.to_owned(), |text, secret| text.replace(secret, REDACTED))
+        redact::replace(text, [self.shared.find(text), self.own.find(text)].concat())
     }
 
     /// An object, or any other value, as it may be shown.
@@ -69,17 +96,14 @@ impl Redactor {
     pub fn changes(&self, old: &Value, new: &Value) -> Vec<Change> {
         let mut changes = changes::between(&without_bookkeeping(old), &without_bookkeeping(new));
         for change in &mut changes {
+            change.path = self.text(&change.path);
             change.old.iter_mut().chain(&mut change.new).for_each(|value| self.scrub(value));
         }
         changes
     }
 
     fn scrub(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.text(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.scrub(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.scrub(field)),
-            _ => {}
-        }
+        let shown = |text: &str| self.text(text);
+        redact::rewrite(value, &shown, &shown);
     }
 }
