@@ -17,7 +17,7 @@ use crate::world::{Id, secret};
 use crate::{Error, Result, schemas};
 
 /// What one reconcile asks for. [`Scenario::render`](crate::Scenario::render) makes one.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Rendered {
     pub(crate) xr: Value,
     pub(crate) resources: BTreeMap<String, Value>,
@@ -26,6 +26,8 @@ pub struct Rendered {
     pub(crate) connection_details: BTreeMap<String, String>,
     pub(crate) held: Vec<String>,
     pub(crate) deleted: Vec<String>,
+    /// The keys whose resource changes its kind.
+    pub(crate) replaced: Vec<String>,
     pub(crate) failure: Option<String>,
     pub(crate) redactor: Redactor,
 }
@@ -74,6 +76,21 @@ impl Rendered {
         &self.deleted
     }
 
+    fn new(xr: Value, redactor: Redactor) -> Self {
+        Self {
+            xr,
+            resources: BTreeMap::new(),
+            results: Vec::new(),
+            context: Value::Null,
+            connection_details: BTreeMap::new(),
+            held: Vec::new(),
+            deleted: Vec::new(),
+            replaced: Vec::new(),
+            failure: None,
+            redactor,
+        }
+    }
+
     pub(crate) fn of_xr(inputs: &Inputs) -> Result<Self, Diagnostic> {
         let (xr, definitions) = (inputs.read_xr()?, inputs.read_definitions()?);
         // An XRD alone gives defaults, and turns no check on.
@@ -95,10 +112,10 @@ impl Rendered {
         schemas::refuse(outcome.check_against(&schemas).errors)?;
 
         let redactor = Redactor::of(render.surroundings.objects.iter().chain(&render.observed));
-        let mut rendered = Self { xr: outcome.reconciled.xr.clone(), ..Self::default() };
-        rendered.failure = outcome.check().err().map(|error| redactor.text(&error.to_string()));
-        rendered.redactor = redactor;
+        let mut rendered = Self::new(outcome.reconciled.xr.clone(), redactor);
         rendered.add("", &outcome);
+        rendered.failure =
+            outcome.check().err().map(|error| rendered.redactor.text(&error.to_string()));
         if let Outcome::Composed(composed) = outcome.reconciled.outcome {
             let own = composed.resources.into_values().map(|desired| desired.object);
             let secrets =
@@ -111,15 +128,21 @@ impl Rendered {
     }
 
     fn add(&mut self, prefix: &str, outcome: &render::Rendered) {
-        self.results.extend(StepResult::all_of(&outcome.reconciled.events, &self.redactor));
         if let Outcome::Composed(composed) = &outcome.reconciled.outcome {
+            self.redactor.learn_from_composed(composed);
             let name = |key: &String| format!("{prefix}{key}");
             self.resources.extend(
                 composed.resources.iter().map(|(key, each)| (name(key), each.object.clone())),
             );
             self.held.extend(held_keys(&outcome.reconciled.steps, composed).iter().map(name));
             self.deleted.extend(composed.deleted.keys().map(name));
+            let replaced = outcome.reconciled.observed.iter().filter(|(key, old)| {
+                let new = composed.resources.get(*key);
+                new.is_some_and(|new| !Id::of(old).has_kind_of(&Id::of(&new.object)))
+            });
+            self.replaced.extend(replaced.map(|(key, _)| name(key)));
         }
+        self.results.extend(StepResult::all_of(&outcome.reconciled.events, &self.redactor));
         for (key, nested) in &outcome.nested {
             self.add(&format!("{prefix}{key}/"), nested);
         }
@@ -143,15 +166,14 @@ impl Rendered {
         let outcome = render.attempt(&inputs.read_functions()?)?;
         schemas::refuse(outcome.check_against(&schemas).errors)?;
         let operated = outcome.operated;
-        let redactor = Redactor::of(render.surroundings.objects.iter().chain(&render.watched));
+        let mut redactor = Redactor::of(render.surroundings.objects.iter().chain(&render.watched));
+        operated.resources.values().for_each(|object| redactor.learn_from_desired(object));
         Ok(Self {
-            xr: operated.operation,
             resources: operated.resources,
             results: StepResult::all_of(&operated.events, &redactor),
             context: operated.context.unwrap_or_default(),
             failure: operated.failure.map(|error| redactor.text(&error.to_string())),
-            redactor,
-            ..Self::default()
+            ..Self::new(operated.operation, redactor)
         })
     }
 
@@ -173,6 +195,7 @@ impl Rendered {
             connection_details: simulation.connection_details(),
             held: simulation.held(),
             deleted: Vec::new(),
+            replaced: Vec::new(),
             failure: (!failures.is_empty()).then(|| failures.join("\n")),
             redactor: cluster.redactor.clone(),
         }

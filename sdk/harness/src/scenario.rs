@@ -14,6 +14,17 @@ use crate::{Diff, Error, Rendered, Result, Simulation, StandIn};
 /// any number of times.
 ///
 /// Each method that takes a path takes a YAML file or a folder of them, and adds to what is there.
+///
+/// ```no_run
+/// use crossfn_harness::Scenario;
+/// use serde_json::json;
+///
+/// let rendered = Scenario::from_folder("example")
+///     .patch_xr(json!({"spec": {"region": "eu-north-1"}}))
+///     .render()?;
+/// assert_eq!(rendered.resource("bucket")?["spec"]["forProvider"]["region"], "eu-north-1");
+/// # Ok::<(), crossfn_harness::Error>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Scenario {
@@ -63,7 +74,7 @@ impl Scenario {
     }
 
     /// One more object in the cluster.
-    pub fn object(mut self, object: Value) -> Self {
+    pub fn required_object(mut self, object: Value) -> Self {
         self.inputs.required.push(Input::object(object));
         self
     }

@@ -38,7 +38,7 @@ fn reconciles(all: &[Reconcile]) -> Vec<String> {
         let mut news: Vec<_> =
             actions.chunk_by(|a, b| a.verb == b.verb && is_brief(a)).flat_map(describe).collect();
         for result in reconcile.results.iter().filter(|result| !previous.results.contains(result)) {
-            news.push(line(&result.severity().to_lowercase(), result.message()));
+            news.push(line(&format!("{:?}", result.severity()).to_lowercase(), result.message()));
         }
         if reconcile.ready && !previous.ready {
             news.push(line("ready", "the XR"));

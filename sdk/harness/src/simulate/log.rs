@@ -1,6 +1,7 @@
 //! The record of what each reconcile did. Nothing in it shows a secret.
 
-use serde::Serialize;
+use crossfn::Severity;
+use serde::{Serialize, Serializer};
 
 use crate::changes::Change;
 
@@ -81,9 +82,14 @@ impl Verb {
 /// A function's result, or a warning of Crossplane's, as the XR's events show it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct StepResult {
-    severity: &'static str,
+    #[serde(serialize_with = "by_name")]
+    severity: Severity,
     reason: String,
     message: String,
+}
+
+fn by_name<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&format_args!("{severity:?}"))
 }
 
 impl StepResult {
@@ -91,15 +97,15 @@ impl StepResult {
     pub(crate) fn all_of(events: &[crate::engine::Event], redactor: &super::Redactor) -> Vec<Self> {
         let notable = events.iter().filter(|event| event.warning || event.step.is_some());
         let result = |event: &crate::engine::Event| Self {
-            severity: if event.warning { "Warning" } else { "Normal" },
+            severity: if event.warning { Severity::Warning } else { Severity::Normal },
             reason: event.reason.clone(),
             message: redactor.text(&event.message),
         };
         notable.map(result).collect()
     }
 
-    /// `Normal` or `Warning`.
-    pub fn severity(&self) -> &str {
+    /// `Normal` or `Warning`. A fatal result is a warning among the events.
+    pub fn severity(&self) -> Severity {
         self.severity
     }
 

@@ -29,6 +29,17 @@ const USER: &str = "kubectl-edit";
 ///
 /// A resource is named by its key in the pipeline, by `outer/inner` if a nested XR composes it,
 /// or by `Kind/name`, which finds any object. Edits take effect at the next reconcile.
+///
+/// ```no_run
+/// use crossfn_harness::Scenario;
+/// use serde_json::json;
+///
+/// let mut simulation = Scenario::from_folder("example").simulate()?;
+/// simulation.patch("vpc", json!({"status": null}))?;
+/// simulation.settle()?;
+/// assert!(simulation.deleted().is_empty());
+/// # Ok::<(), crossfn_harness::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Simulation {
     pub(crate) cluster: Cluster,

@@ -11,8 +11,19 @@ use serde_json::{Map, Value};
 /// Changes what the stand-in providers make of some composed resources.
 ///
 /// Where several match a resource they apply in order, and the last state wins.
-#[derive(Clone, Default, Deserialize, JsonSchema)]
+///
+/// ```no_run
+/// use crossfn_harness::{Scenario, StandIn};
+///
+/// let simulation = Scenario::from_folder("example")
+///     .stand_in(StandIn::kind("Bucket").failing("AccessDenied"))
+///     .simulate()?;
+/// assert!(!simulation.is_ready());
+/// # Ok::<(), crossfn_harness::Error>(())
+/// ```
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(description = "Changes what the stand-in providers make of some composed resources.")]
 pub struct StandIn {
     /// The key of the resources, in which `*` stands for any text.
     resource: Option<String>,
@@ -55,15 +66,27 @@ pub(super) enum State {
 }
 
 impl StandIn {
+    fn selecting(resource: Option<String>, kind: Option<String>) -> Self {
+        Self {
+            resource,
+            kind,
+            state: None,
+            message: None,
+            status: None,
+            external_name: None,
+            connection_details: BTreeMap::new(),
+        }
+    }
+
     /// For the resources with this key, in which `*` stands for any text. A resource of a nested
     /// XR is `outer/inner`.
     pub fn resource(key: impl Into<String>) -> Self {
-        Self { resource: Some(key.into()), ..Self::default() }
+        Self::selecting(Some(key.into()), None)
     }
 
     /// For the resources of this kind.
     pub fn kind(kind: impl Into<String>) -> Self {
-        Self { kind: Some(kind.into()), ..Self::default() }
+        Self::selecting(None, Some(kind.into()))
     }
 
     /// Lays a JSON merge patch over their status.

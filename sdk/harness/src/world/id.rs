@@ -35,6 +35,15 @@ impl Id {
         )
     }
 
+    pub fn has_kind_of(&self, other: &Self) -> bool {
+        self.group == other.group && self.kind == other.kind
+    }
+
+    /// Such as `Bucket.s3.aws.upbound.io`.
+    pub fn qualified_kind(&self) -> String {
+        format!("{}.{}", self.kind, self.group).trim_end_matches('.').to_owned()
+    }
+
     pub fn is_secret(&self) -> bool {
         self.group.is_empty() && self.kind == "Secret"
     }

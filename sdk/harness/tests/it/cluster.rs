@@ -98,7 +98,7 @@ fn a_status_that_the_xrd_refuses_freezes_whole() {
             (simulation.keys().len(), kinds(&simulation)),
             (1, vec!["status-rejected".to_owned()])
         );
-        assert_eq!(simulation.results()[0].severity(), "Warning");
+        assert_eq!(simulation.results()[0].severity(), crossfn::Severity::Warning);
     }
     let simulation = with_schemas(json!({"status": {"id": null}}));
     assert_eq!(kinds(&simulation), ["status-rejected"]);
