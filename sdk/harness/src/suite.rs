@@ -3,6 +3,7 @@
 mod case;
 mod expect;
 mod format;
+mod mistakes;
 mod snapshot;
 mod sources;
 mod subset;
@@ -22,6 +23,14 @@ use crate::functions::{FunctionSetup, Pool, Source};
 use crate::{Error, Result, load, parallel};
 
 /// The suites in or below a path, to run from a Rust test as `crossfn test` would.
+///
+/// ```no_run
+/// use crossfn_harness::{Result, Suites};
+///
+/// fn suites(function: crossfn::Function) -> Result {
+///     Suites::new("example").function("function-app", function).run()
+/// }
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Suites {
@@ -173,6 +182,7 @@ impl Suite {
         let document = format::versioned(path, yaml::read_file(path)?)?;
         let file: format::SuiteFile = document.decode()?;
         file.check(&document)?;
+        mistakes::refuse(&document)?;
         Ok(Self { path: path.to_owned(), document, file })
     }
 

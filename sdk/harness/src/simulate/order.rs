@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::log::{Reconcile, Verb};
 
 /// When each resource was created, or deleted.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(transparent)]
 pub struct Order(Vec<Span>);
 
@@ -46,10 +46,23 @@ impl Order {
         Self(spans)
     }
 
+    /// Without the deletions that ended by `reconcile`, of resources that are back.
+    pub(crate) fn without_undone(
+        mut self,
+        reconcile: usize,
+        exists: impl Fn(&str) -> bool,
+    ) -> Self {
+        self.0.retain(|span| {
+            span.ended.is_none_or(|ended| ended > reconcile) || !exists(&span.resource)
+        });
+        self
+    }
+
     /// Whether `first` was done in an earlier reconcile than `second` began in. It is false if
-    /// either is missing, and for two that a cluster would handle at the same time.
+    /// either is missing, and for two that a cluster would handle at the same time. Of a resource
+    /// that is there several times, the last counts.
     pub fn before(&self, first: &str, second: &str) -> bool {
-        let span = |key| self.0.iter().find(|span| span.resource == key);
+        let span = |key| self.0.iter().rfind(|span| span.resource == key);
         let (first, second) = (span(first).and_then(|span| span.ended), span(second));
         first.zip(second).is_some_and(|(ended, second)| ended < second.began)
     }

@@ -12,6 +12,7 @@ use super::{Runner, Suite, snapshot};
 use crate::composition::Composition;
 use crate::inputs::{Input, Inputs};
 use crate::simulate::{Definitions, Order, Simulation};
+use crate::world::Id;
 use crate::{Propagation, Rendered};
 
 /// Returns the failures, and the snapshots that were written.
@@ -161,14 +162,19 @@ impl Run<'_> {
         expect: &Expect,
         progress: &mut Progress,
     ) -> Result<(), Diagnostic> {
-        let start = simulation.log.len();
+        let (start, before) = (simulation.log.len(), simulation.cluster.resources());
         match reconciles {
             None => simulation.run(),
             Some(count) => (0..count).for_each(|_| _ = simulation.step()),
         }
         let deletions = Order::of_deletion(&simulation.log[start..]);
         let deleted: Vec<_> = deletions.keys().map(str::to_owned).collect();
-        let rendered = Rendered::of_simulation(simulation);
+        let mut rendered = Rendered::of_simulation(simulation);
+        for (key, new) in simulation.cluster.resources() {
+            if before.get(&key).is_some_and(|old| !Id::of(old).has_kind_of(&Id::of(&new))) {
+                rendered.replaced.push(key);
+            }
+        }
         progress.named_findings.extend(expect.findings.iter().flatten().cloned());
 
         let mut checker = Checker::new(expect, &rendered, Some(simulation));
@@ -178,7 +184,9 @@ impl Run<'_> {
             if progress.tearing_down { &deleted } else { &progress.deleted_by_hand },
         );
         checker.order("creationOrder", &expect.creation_order, &simulation.created());
-        checker.order("deletionOrder", &expect.deletion_order, &simulation.deleted());
+        let exists = |key: &str| rendered.resources.contains_key(key);
+        let order = simulation.deleted().without_undone(start, exists);
+        checker.order("deletionOrder", &expect.deletion_order, &order);
         checker.findings(simulation, &progress.named_findings);
         if start < simulation.log.len() {
             progress.deleted_by_hand.clear();

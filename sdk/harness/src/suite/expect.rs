@@ -66,7 +66,14 @@ impl<'a> Checker<'a> {
     /// `allowed` are the deletions that the case itself asked for.
     pub fn deletions(&mut self, deleted: &[String], allowed: &[String]) {
         let named = self.expect.deleted.as_deref().unwrap_or_default();
-        for key in named.iter().filter(|key| !deleted.contains(key)) {
+        let replaced = &self.actual.replaced;
+        for key in replaced.iter().filter(|key| !named.contains(key)) {
+            let message = format!(
+                "{key} changes its kind, so the XR loses the old object; if that is meant, name it here"
+            );
+            self.fail("deleted", message);
+        }
+        for key in named.iter().filter(|key| !deleted.contains(key) && !replaced.contains(key)) {
             self.fail(
                 "deleted",
                 format!("{key} is not deleted; what is deleted is {}", list(deleted)),
@@ -168,12 +175,23 @@ impl<'a> Checker<'a> {
         for name in &self.expect.absent {
             if self.resource(name).is_ok() {
                 self.fail("absent", format!("{name} exists"));
+            } else if let Some(key) = self.mistaken_for_kind(name) {
+                let message = format!("{name} is the kind of {key}; write a key or Kind/name");
+                self.fail("absent", message);
             }
         }
         let keys = self.actual.keys();
         if self.expect.count.is_some_and(|count| count != keys.len()) {
             self.fail("count", format!("there are {}: {}", keys.len(), list(&keys)));
         }
+    }
+
+    /// A resource of the kind `name`, unless that has been a key too.
+    fn mistaken_for_kind(&self, name: &str) -> Option<&'a String> {
+        let earlier = self.simulation.into_iter().flat_map(|each| each.cluster.keys.values());
+        let was_key = earlier.chain(&self.actual.deleted).any(|key| key == name);
+        let found = self.actual.resources.iter().find(|(_, object)| object["kind"] == name);
+        found.filter(|_| !was_key).map(|(key, _)| key)
     }
 
     fn resource(&self, name: &str) -> crate::Result<&'a Value> {
@@ -246,14 +264,14 @@ impl<'a> Checker<'a> {
         let results = &self.actual.results;
         let fits = |actual: &crate::StepResult| {
             expected.severity.is_none_or(|severity| {
-                (severity == Severity::Warning) == (actual.severity() == "Warning")
+                (severity == Severity::Warning) == (actual.severity() == crossfn::Severity::Warning)
             }) && expected.reason.as_ref().is_none_or(|reason| reason == actual.reason())
                 && expected.message.as_ref().is_none_or(|part| actual.message().contains(part))
         };
         if !results.iter().any(fits) {
             let shown: Vec<_> = results
                 .iter()
-                .map(|each| format!("{} {} {}", each.severity(), each.reason(), each.message()))
+                .map(|each| format!("{:?} {} {}", each.severity(), each.reason(), each.message()))
                 .collect();
             self.fail(
                 &format!("results[{index}]"),

@@ -182,7 +182,7 @@ pub(super) struct Expect {
     pub held: Option<Vec<String>>,
     /// Each was created in an earlier reconcile than the next.
     pub creation_order: Vec<String>,
-    /// The resources that were deleted in this step.
+    /// The resources that were deleted, or changed their kind, in this step.
     pub deleted: Option<Vec<String>>,
     /// Each was gone before the next began to go.
     pub deletion_order: Vec<String>,
@@ -315,6 +315,7 @@ pub(super) fn versioned(path: &Path, documents: Vec<Document>) -> Result<Documen
             .error("", "the file has a second document")
             .with_hint("move it to a file of its own"));
     }
+    document.refuse_repeated_keys()?;
     match document.value.get("version") {
         Some(version) if *version == 1 => Ok(document),
         Some(version) if version.is_u64() => Err(document

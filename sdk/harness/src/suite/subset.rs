@@ -41,6 +41,13 @@ impl Place<'_> {
 
 fn compare_fields(expected: &Map<String, Value>, place: &Place<'_>, lines: &mut Vec<String>) {
     for (name, expected) in expected {
+        // Labels have dots too, so a key is taken for a path only if the path leads somewhere.
+        let as_path = || name.split('.').try_fold(place.actual, |parent, field| parent.get(field));
+        if place.actual.get(name).is_none() && as_path().is_some() {
+            let path = field_path(&place.path, name);
+            lines.push(format!("! {path}: a key is not a path; nest its fields"));
+            continue;
+        }
         let secret = is_secret(place.actual) && matches!(name.as_str(), "data" | "stringData");
         compare(expected, &place.below(field_path(&place.path, name), name, secret), lines);
     }
@@ -118,7 +125,7 @@ mod tests {
     fn only_written_fields_count() {
         let actual = json!({"a": {"b": 1.0, "c": "text"}, "list": [{"x": 1, "y": 2}, {"x": 3}]});
         for expected in [
-            json!({"a": {"b": 1}}),
+            json!({"a": {"b": 1}, "a.example.org/label": null}),
             json!({"a": {"d": null}, "e": {"f": null}}),
             json!({"list": [{"x": 1}, {}]}),
             json!({"a": {"c": {"$contains": "ex"}, "b": {"$exists": true}, "d": {"$exists": false}}}),
@@ -130,6 +137,7 @@ mod tests {
             json!({"a": {"b": "1"}}),
             json!({"a": {"b": null}}),
             json!({"e": {}}),
+            json!({"a.b": null}),
             json!({"list": [{"x": 1}]}),
             json!({"list": [{"x": 3}, {"x": 1}]}),
             json!({"a": {"d": {"$exists": true}}}),

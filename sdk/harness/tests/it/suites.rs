@@ -47,6 +47,7 @@ fn expectations_of_state_hold_or_fail_in_both_modes() {
                 "+ stringData.password: \"<redacted>\"",
             ),
             ("absent", json!(["b"]), json!(["a"]), "a exists"),
+            ("absent", json!(["b"]), json!(["Thing"]), "Thing is the kind of a"),
             ("count", json!(2), json!(1), "there are 2: a, secret"),
             (
                 "conditions",
@@ -164,6 +165,20 @@ fn a_mistake_in_a_suite_is_named_with_its_line() {
         (format!("{case}  stesp: []"), ["FILE:5:", "did you mean `steps`?"]),
         (format!("{case}- name: a"), ["FILE:5: cases[1].name", "another case has this name"]),
         (format!("{case}---\n{case}"), ["FILE:6", "second document"]),
+        (format!("{case}  expect: {{count: 2}}"), ["FILE:5", "written twice"]),
+        (format!("{case}'cases': []"), ["FILE:5", "written twice"]),
+        (r#"{"version": 1, "cases": [], "cases": []}"#.to_owned(), ["FILE:1", "written twice"]),
+        (format!("{case}  <<: {{expect: {{count: 2}}}}"), ["FILE:5", "overrides a key"]),
+        (format!("{case}  steps:\n  - expect:\n      failure:"), ["FILE:7", "has no value"]),
+        (format!("{case}  steps:\n  - deleteXR:"), ["FILE:6", "has no value"]),
+        (
+            format!("{case}  steps:\n  - expect: {{xr: {{a: {{$exist: null}}}}}}"),
+            ["FILE:6", "did you mean `$exists`?"],
+        ),
+        (
+            format!("{case}  steps:\n  - expect: {{xr: {{a: {{$exists: false, b: null}}}}}}"),
+            ["FILE:6", "must stand alone"],
+        ),
         (format!("{case}  reconciles: 301"), ["FILE:3", "at most 300 reconciles"]),
         (
             format!("{case}  steps:\n  - {{delete: a, deleteXR: background}}"),
@@ -182,4 +197,36 @@ fn a_mistake_in_a_suite_is_named_with_its_line() {
         let report = run_text(&suite).unwrap_err();
         assert!(parts.iter().all(|part| report.contains(part)), "{suite}\n{report}");
     }
+}
+
+#[test]
+fn a_key_may_override_a_merged_one() {
+    run_text("version: 1\ncases:\n- name: a\n  expect: {<<: {count: 9}, count: 2}").unwrap();
+}
+
+#[test]
+fn a_deletion_that_was_undone_is_no_part_of_the_order() {
+    let then = |step: Value, mut last: Value| {
+        last["expect"] = json!({"deletionOrder": ["secret", "a"]});
+        json!({"steps": [{"delete": "secret"}, step, last]})
+    };
+    assert_fails(then(json!({}), json!({"deleteXR": "background"})), "a does not wait for secret");
+    assert_fails(then(json!({"delete": "a"}), json!({})), "secret is not part of the order");
+}
+
+#[test]
+fn a_change_of_kind_must_be_named_as_a_deletion() {
+    let case = |expect| {
+        let patch = json!({"spec": {"resources": {"a": {"kind": "Other"}}}});
+        json!({"steps": [{"patchXR": patch, "expect": expect}]})
+    };
+    assert_fails(case(json!({"deleted": []})), "a changes its kind");
+    run(case(json!({"deleted": ["a"]}))).unwrap();
+
+    let mut observed = managed("a");
+    observed["kind"] = "Other".into();
+    observed["metadata"]["annotations"] = json!({"crossplane.io/composition-resource-name": "a"});
+    let rendered =
+        json!({"mode": "render", "inputs": {"observed": observed}, "expect": {"count": 2}});
+    assert_fails(rendered, "a changes its kind");
 }
