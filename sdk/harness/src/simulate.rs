@@ -18,6 +18,7 @@ mod simulation;
 mod stand_in;
 mod teardown;
 mod tree;
+mod unfilled;
 mod verdict;
 mod view;
 
@@ -59,8 +60,10 @@ pub(crate) fn is_ready(object: &Value) -> bool {
     conditions::get(object, "Ready").is_some_and(|ready| ready.status == "True")
 }
 
-fn is_paused(object: &Value) -> bool {
-    annotation(object, "crossplane.io/paused") == "true"
+pub(crate) const PAUSED: &str = "crossplane.io/paused";
+
+pub(crate) fn is_paused(object: &Value) -> bool {
+    annotation(object, PAUSED) == "true"
 }
 
 fn set_condition(object: &mut Value, kind: &str, holds: bool, reason: &str, message: &str) {

@@ -141,3 +141,53 @@ fn says_which_value_a_stand_in_lacks() {
     ];
     assert_prints(&ran, 1, &parts);
 }
+
+#[test]
+fn a_ready_run_notes_the_field_that_a_resource_waits_for() {
+    let folder = folder();
+    folder.write("composition.yaml", composition(&TEMPLATE.replace(r#""id""#, r#""ownerId""#)));
+    let unfilled = "reads status.atProvider.ownerId, which no resource has";
+    let ran = folder.run(["simulate", "xr.yaml", "composition.yaml", "--faults"]);
+    assert_prints(&ran, 0, &["with no findings"]);
+    assert!(ran.stderr.contains(unfilled), "{}", ran.stderr);
+    let ran = folder.run(["diff", "composition.yaml", "composition.yaml", "xr.yaml"]);
+    assert_prints(&ran, 0, &[unfilled]);
+}
+
+#[test]
+fn a_stand_in_is_suggested_only_for_a_failure_that_it_could_mend() {
+    let folder = folder();
+    let late = r#"{{ if .observed.resources }}{{ fail "no status.atProvider.address" }}{{ end }}"#;
+    for (template, suggests) in [(format!("{TEMPLATE}{late}"), true), ("a: [".to_owned(), false)] {
+        folder.write("composition.yaml", composition(&template));
+        let ran = folder.run(["simulate", "xr.yaml", "composition.yaml"]);
+        assert_prints(&ran, 1, &["failure: App/shop"]);
+        assert_eq!(ran.stdout.contains("with a stand-in"), suggests, "{}", ran.stdout);
+    }
+}
+
+#[test]
+fn the_tree_shows_both_keys_of_one_object() {
+    let folder = folder();
+    let settings = |key| {
+        format!(
+            "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: same, annotations: {{gotemplating.fn.crossplane.io/composition-resource-name: {key}}}}}\n"
+        )
+    };
+    folder.write("composition.yaml", composition(&(settings("one") + &settings("two"))));
+    let ran = folder.run(["simulate", "xr.yaml", "composition.yaml"]);
+    assert_prints(&ran, 1, &["├─ ConfigMap/same   one ", "└─ ConfigMap/same   two "]);
+}
+
+#[test]
+fn a_repeated_key_in_the_stand_ins_is_refused() {
+    let folder = folder();
+    folder.write("twice.yaml", "version: 1\nstandIns: [{kind: VPC, state: stuck}]\nstandIns: []");
+    let ran = folder.run(["simulate", "xr.yaml", "composition.yaml", "--stand-ins", "twice.yaml"]);
+    assert_prints(&ran, 1, &[]);
+    assert!(
+        ran.stderr.contains("twice.yaml:3") && ran.stderr.contains("written twice"),
+        "{}",
+        ran.stderr
+    );
+}

@@ -43,6 +43,11 @@ impl Definitions {
         converted.chain(self.functions.notes(&Vec::from_iter(used))).collect()
     }
 
+    /// Whether `object` is a nested XR whose Composition is known.
+    pub fn composes(&self, object: &Value) -> bool {
+        self.library.compositions.iter().any(|each| each.composes(object))
+    }
+
     /// The XRD that defines an XR or a claim.
     pub fn xrd(&self, object: &Value) -> Option<&Xrd> {
         self.library.xrds.iter().find(|xrd| xrd.defines(object) || xrd.defines_claim(object))
@@ -126,7 +131,9 @@ impl Cluster {
         self.claim_to_composite();
         let mut pending = vec![self.root.clone()];
         let mut seen = BTreeSet::new();
-        while let Some(xr) = pending.pop() {
+        while !self.gives_up()
+            && let Some(xr) = pending.pop()
+        {
             if seen.insert(xr.clone()) {
                 pending.extend(self.reconcile_composite(&xr));
             }

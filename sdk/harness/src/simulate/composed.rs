@@ -110,6 +110,7 @@ impl Cluster {
                     "{prefix}{other} and {prefix}{key} are both {id}, so each overwrites the other"
                 );
                 pass.findings.push(Problem::SameObject.found(message));
+                pass.shadowed.push((id, format!("{prefix}{other}")));
             }
         }
         let manager = manager_of(xr);

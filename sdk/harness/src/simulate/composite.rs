@@ -21,6 +21,9 @@ pub(super) const MANAGER: &str = "crossplane";
 
 /// Keeps a Composition that composes its own kind from going on for ever.
 const DEEPEST_NESTING: usize = 16;
+/// The same, for one that composes several of its own kind.
+const MOST_XRS: usize = 500;
+const NESTING_HINT: &str = "check whether a Composition composes its own kind without end";
 
 /// What the last reconcile of one XR left to be known.
 #[derive(Clone, Default)]
@@ -31,6 +34,12 @@ pub(crate) struct Pass {
     pub completed: bool,
     pub results: Vec<StepResult>,
     pub failure: Option<String>,
+    /// What to do about the failure.
+    pub hint: Option<String>,
+    /// Whether the failure came before anything was applied, from running the pipeline.
+    pub pipeline_failed: bool,
+    /// The keys that name an object which a later key names too.
+    pub shadowed: Vec<(Id, String)>,
     /// What is wrong for as long as nothing changes.
     pub findings: Vec<Finding>,
     pub held: Vec<String>,
@@ -59,7 +68,8 @@ impl Cluster {
                 self.world.update(id, MANAGER, |xr| {
                     set_condition(xr, "Synced", false, "ReconcileError", &message)
                 });
-                Pass { failure: Some(message), ..Pass::default() }
+                let hint = error.hint().map(str::to_owned);
+                Pass { failure: Some(message), hint, ..Pass::default() }
             }
         };
         pass.depth = depth;
@@ -68,12 +78,8 @@ impl Cluster {
         self.log.failures.extend(pass.failure.clone());
         self.passes.insert(id.clone(), pass);
 
-        let is_composite = |child: &Id| {
-            let compositions = || definitions.library.compositions.iter();
-            self.world
-                .get(child)
-                .is_some_and(|child| compositions().any(|each| each.composes(child)))
-        };
+        let is_composite =
+            |child: &Id| self.world.get(child).is_some_and(|child| definitions.composes(child));
         let mut nested = self.world.get(id).map(|xr| super::references(xr)).unwrap_or_default();
         nested.retain(is_composite);
         for child in &nested {
@@ -82,6 +88,21 @@ impl Cluster {
                 .or_insert_with(|| Pass { depth: depth + 1, ..Pass::default() });
         }
         nested
+    }
+
+    /// Whether there are too many XRs to go on. That is then the one failure.
+    pub(super) fn gives_up(&mut self) -> bool {
+        if self.passes.len() <= MOST_XRS {
+            return false;
+        }
+        self.passes
+            .values_mut()
+            .for_each(|pass| *pass = Pass { depth: pass.depth, ..Pass::default() });
+        let failure = format!("there are more than {MOST_XRS} XRs, counting nested ones");
+        self.log.failures = vec![failure.clone()];
+        let root = self.passes.entry(self.root.clone()).or_default();
+        (root.failure, root.hint) = (Some(failure), Some(NESTING_HINT.to_owned()));
+        true
     }
 
     /// Takes what the pipeline returns now to be what Crossplane last applied, for resources that
@@ -110,7 +131,8 @@ impl Cluster {
         if depth > DEEPEST_NESTING {
             return Err(Diagnostic::new(format!(
                 "XRs are nested more than {DEEPEST_NESTING} deep"
-            )));
+            ))
+            .with_hint(NESTING_HINT));
         }
         if Id::of(xr) == self.root {
             return Ok(&all.composition);
@@ -126,8 +148,13 @@ impl Cluster {
         let mut pass = Pass { required, ..Pass::default() };
         match outcome {
             Outcome::Paused | Outcome::Deleting => {}
-            Outcome::Failed(failure) => pass.failure = Some(failure.error.message().to_owned()),
+            Outcome::Failed(failure) => {
+                pass.failure = Some(failure.error.message().to_owned());
+                pass.hint = failure.error.hint().map(str::to_owned);
+                pass.pipeline_failed = true;
+            }
             Outcome::Composed(composed) => {
+                self.redactor.learn_from_composed(&composed);
                 let references =
                     Layout::of(definitions.xrd(xr)).field(&next, "resourceRefs").clone();
                 let mut stopped = seen.clone();

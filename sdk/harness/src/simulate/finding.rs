@@ -11,7 +11,7 @@ pub struct Finding {
     message: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     details: Vec<String>,
-    hint: &'static str,
+    hint: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,10 +36,7 @@ pub(crate) enum Problem {
 impl Problem {
     fn name_and_hint(self) -> (&'static str, &'static str) {
         match self {
-            Self::Failure => (
-                "failure",
-                "if the pipeline needs a value that only a real provider gives, set it with a stand-in",
-            ),
+            Self::Failure => ("failure", "correct the step or the resource that the message names"),
             Self::NeverReady => (
                 "never-ready",
                 "a stand-in fills only status.atProvider.id and arn, unless it has the CRD or an override",
@@ -75,7 +72,7 @@ impl Problem {
 
     pub fn found(self, message: impl Into<String>) -> Finding {
         let (kind, hint) = self.name_and_hint();
-        Finding { kind, message: message.into(), details: Vec::new(), hint }
+        Finding { kind, message: message.into(), details: Vec::new(), hint: hint.to_owned() }
     }
 }
 
@@ -93,9 +90,13 @@ impl Finding {
         Self { details, ..self }
     }
 
+    pub(crate) fn with_hint(self, hint: &str) -> Self {
+        Self { hint: hint.to_owned(), ..self }
+    }
+
     /// The same with each of its texts rewritten.
     pub(crate) fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
-        for text in self.details.iter_mut().chain([&mut self.message]) {
+        for text in self.details.iter_mut().chain([&mut self.message, &mut self.hint]) {
             *text = rewrite(text);
         }
         self

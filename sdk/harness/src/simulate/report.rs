@@ -34,8 +34,16 @@ impl Report {
     /// Reconciles until nothing changes, and then tries faults and deletes the XR, if asked to.
     pub fn of(mut simulation: Simulation, faults: bool, delete: Option<Propagation>) -> Self {
         simulation.run();
+        let mut notes = simulation.cluster.definitions.notes();
+        // Otherwise a finding lists them.
+        if simulation.is_ready() {
+            let unfilled = simulation.cluster.unfilled_fields().into_iter();
+            notes.extend(unfilled.map(|line| {
+                format!("{line}; what waits for it is not simulated until a stand-in sets it")
+            }));
+        }
         Self {
-            notes: simulation.cluster.definitions.notes(),
+            notes,
             ready: simulation.is_ready(),
             reconciles: simulation.log.clone(),
             creation_order: simulation.created(),

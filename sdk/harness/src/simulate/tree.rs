@@ -50,7 +50,8 @@ impl Cluster {
             references(object)
         };
         seen.insert(id.clone());
-        children.retain(|child| !seen.contains(child));
+        let mut listed = BTreeSet::new();
+        children.retain(|child| !seen.contains(child) && listed.insert(child.clone()));
         let [synced, ready] = ["Synced", "Ready"].map(|kind| conditions::get(object, kind));
         let status = match live {
             None => "Error: not found".to_owned(),
@@ -69,8 +70,23 @@ impl Cluster {
             status: self.redactor.text(&status),
             of: end("of"),
             by: end("by"),
-            children: children.iter().map(|child| self.node(child, seen)).collect(),
+            children: children.iter().flat_map(|child| self.nodes(id, child, seen)).collect(),
         }
+    }
+
+    /// One node for each key by which `xr` names `child`.
+    fn nodes(&self, xr: &Id, child: &Id, seen: &mut BTreeSet<Id>) -> Vec<Node> {
+        let node = self.node(child, seen);
+        let shadowed = self.passes.get(xr).into_iter().flat_map(|pass| &pass.shadowed);
+        let twin = |key: &String| Node {
+            resource: Some(key.clone()),
+            children: Vec::new(),
+            ..node.clone()
+        };
+        let mut nodes: Vec<_> =
+            shadowed.filter(|(id, _)| id == child).map(|(_, key)| twin(key)).collect();
+        nodes.push(node);
+        nodes
     }
 }
 

@@ -1,13 +1,11 @@
 //! What is wrong with the state that a simulation has come to.
 
-use std::collections::BTreeSet;
-
-use crossfn::FieldPath;
+use crossfn::Severity;
 use serde_json::Value;
 
+use super::composite::Pass;
 use super::{Cluster, Finding, Problem, is_ready};
 use crate::engine::conditions::{self, Condition};
-use crate::object::for_each_string;
 use crate::world::Id;
 
 /// A function that makes a new name each time would otherwise fill the screen.
@@ -18,14 +16,23 @@ impl Cluster {
     pub(super) fn standing_findings(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for (xr, pass) in &self.passes {
-            let failure =
-                pass.failure.as_ref().map(|failure| format!("{}: {failure}", self.name(xr)));
-            let finding =
-                |message| Problem::Failure.found(message).with_details(self.unfilled_fields());
-            findings.extend(failure.map(finding));
+            findings.extend(self.failure(xr, pass));
             findings.extend(pass.findings.iter().cloned());
         }
         findings
+    }
+
+    fn failure(&self, xr: &Id, pass: &Pass) -> Option<Finding> {
+        let finding =
+            Problem::Failure.found(format!("{}: {}", self.name(xr), pass.failure.as_ref()?));
+        let unfilled = if pass.pipeline_failed { self.unfilled_fields() } else { Vec::new() };
+        Some(match &pass.hint {
+            _ if !unfilled.is_empty() => finding.with_details(unfilled).with_hint(
+                "if the pipeline needs a value that only a real provider gives, set it with a stand-in",
+            ),
+            Some(hint) => finding.with_hint(hint),
+            None => finding,
+        })
     }
 
     /// Says why the XR is not Ready, if it is not.
@@ -46,7 +53,8 @@ impl Cluster {
                 let object = self.world.get(resource).map(|object| &**object);
                 details.push(format!("{}: {}", self.name(resource), why_unready(resource, object)));
             }
-            let warnings = pass.results.iter().filter(|result| result.severity() == "Warning");
+            let warnings =
+                pass.results.iter().filter(|result| result.severity() == Severity::Warning);
             details.extend(warnings.map(|warning| warning.message().to_owned()));
         }
         details.extend(self.unfilled_fields());
@@ -55,27 +63,6 @@ impl Cluster {
                 .found(format!("{} never becomes Ready", self.root))
                 .with_details(details),
         )
-    }
-
-    /// The status fields that the Composition mentions and that no stand-in has filled.
-    fn unfilled_fields(&self) -> Vec<String> {
-        let mut paths = BTreeSet::new();
-        for_each_string(&self.definitions.composition.object, "", &mut |_, text| {
-            let ends_path = |c: char| !c.is_alphanumeric() && !".[]_".contains(c);
-            for (start, _) in text.match_indices("status.atProvider.") {
-                paths.extend(text[start..].split(ends_path).next().map(str::to_owned));
-            }
-        });
-        let resources = self.resources();
-        paths.retain(|_| !resources.is_empty());
-        let is_unfilled = |path: &String| {
-            FieldPath::parse(path)
-                .is_ok_and(|path| resources.values().all(|object| path.field(object).is_err()))
-        };
-        let unfilled = paths.into_iter().filter(is_unfilled);
-        unfilled
-            .map(|path| format!("the Composition reads {path}, which no resource has"))
-            .collect()
     }
 
     /// Says what the last reconcile still changed.

@@ -197,7 +197,8 @@ fn faults_take_away_connection_details_and_required_resources() -> Result {
     }
     let settings =
         json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "settings"}});
-    let faults = files().with(Function::from_fn(fragile)).object(settings).simulate()?.faults()?;
+    let faults =
+        files().with(Function::from_fn(fragile)).required_object(settings).simulate()?.faults()?;
     let report = faults.check().unwrap_err().to_string();
     assert!(
         report.contains("c is deleted\n  when the required Namespace/settings is missing\n"),
@@ -289,7 +290,17 @@ fn an_xr_that_composes_itself_ends_in_a_failure() {
     let files = Files::new(json!({"resources": {"n": child}}));
     let nested = files.write("network.yaml", composition("Network", json!({"n": child})));
     let error = files.scenario().compositions(nested).simulate().unwrap_err().to_string();
-    assert!(error.contains("nested more than 16 deep"), "{error}");
+    assert!(error.contains("nested more than 16 deep") && !error.contains("stand-in"), "{error}");
+}
+
+#[test]
+fn an_xr_that_composes_two_of_itself_ends_in_one_failure() {
+    let child = json!({"apiVersion": "example.org/v1", "kind": "Network", "spec": {}});
+    let files = Files::new(json!({"resources": {"n": child}}));
+    let nested =
+        files.write("network.yaml", composition("Network", json!({"l": child, "r": child})));
+    let error = files.scenario().compositions(nested).simulate().unwrap_err().to_string();
+    assert!(error.contains("more than 500 XRs") && error.lines().count() == 2, "{error}");
 }
 
 #[test]
