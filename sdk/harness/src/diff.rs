@@ -1,26 +1,25 @@
 //! What a new Composition, or a new build of a function, does to the XRs that exist.
 
+mod baseline;
 mod effect;
 mod fleet;
 mod immutable;
 mod report;
 mod revision;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crossfn_kube::Diagnostic;
-use serde_json::Value;
 
-use self::fleet::{Fleet, Member};
+use self::fleet::{Fleet, Member, Stranger};
 use self::immutable::Immutable;
 pub use self::report::Diff;
-use self::report::{Basis, XrDiff};
+use self::report::XrDiff;
 use crate::inputs::{Input, Inputs, check_inputs};
 use crate::object::ObjectId;
 use crate::parallel;
-use crate::simulate::{Definitions, Installation, Problem, Simulation, references};
-use crate::world::Id;
+use crate::simulate::{Definitions, Installation, Problem};
+use crate::world::is_terminating;
 
 /// A change, and the XRs to try it on.
 pub struct Comparison {
@@ -29,6 +28,7 @@ pub struct Comparison {
     /// The old Composition with the new functions, for XRs that keep their revision.
     new_functions: Option<Arc<Definitions>>,
     members: Vec<Member>,
+    strangers: Vec<Stranger>,
     immutable: Vec<Immutable>,
 }
 
@@ -43,7 +43,7 @@ impl Comparison {
     ) -> Result<Self, Diagnostic> {
         let (definitions, new) = (old.read_definitions()?, new.read_definitions()?);
         let objects = [Input::objects(xrs)?, Input::objects(&old.observed)?].concat();
-        let Fleet { members, others } = Fleet::sort(objects, &definitions)?;
+        let Fleet { members, strangers, others } = Fleet::sort(objects, &definitions)?;
         let old = old.install_with(definitions, others)?;
         // A fault in the old inputs may be what the change is for.
         check_inputs(&old.schemas, &new)?;
@@ -52,6 +52,7 @@ impl Comparison {
             new: Arc::new(new),
             new_functions: None,
             members,
+            strangers,
             immutable: immutable
                 .iter()
                 .map(|field| Immutable::parse(field))
@@ -80,7 +81,7 @@ impl Comparison {
 
     /// Tries the change on every XR, in parallel, and calls `finished` after each.
     pub fn run(&self, finished: &(dyn Fn() + Sync)) -> Diff {
-        let xrs = parallel::map(&self.members, |member| {
+        let mut xrs = parallel::map(&self.members, |member| {
             let mut diff = XrDiff::new(ObjectId::of(&member.xr).to_string());
             if let Err(error) = self.compare(member, &mut diff) {
                 diff.error = Some(error.to_string());
@@ -88,7 +89,13 @@ impl Comparison {
             finished();
             diff
         });
-        let unseen = self.immutable.iter().filter(|field| !field.was_seen());
+        for Stranger { name, reason } in &self.strangers {
+            let mut diff = XrDiff::new(name.clone());
+            (diff.skipped, diff.is_foreign) = (Some(reason.clone()), true);
+            xrs.push(diff);
+        }
+        let any_compared = xrs.iter().any(|xr| xr.skipped.is_none());
+        let unseen = self.immutable.iter().filter(|field| any_compared && !field.was_seen());
         Diff::new(xrs, unseen.map(|field| field.written.clone()).collect())
     }
 
@@ -96,6 +103,11 @@ impl Comparison {
         let (xr, _) = self.old.composite(member.xr.clone(), &member.observed)?;
         diff.skipped = revision::uses_another(&xr, &self.old.definitions, &self.new.composition);
         if diff.skipped.is_some() {
+            diff.is_foreign = true;
+            return Ok(());
+        }
+        if is_terminating(&xr) || is_terminating(&member.xr) {
+            diff.skipped = Some("it is being deleted, so no pipeline runs for it".to_owned());
             return Ok(());
         }
         let target = match (revision::stays(&xr, &self.new), &self.new_functions) {
@@ -108,15 +120,15 @@ impl Comparison {
         };
         target.composition.check(&xr)?;
 
-        let (before, basis) = self.existing_state(member, &xr)?;
+        let before = baseline::existing_state(&self.old, member, &xr, diff)?;
         let mut after = before.clone();
         after.cluster.world.ignores_transition_rules = true;
         after.revise(Arc::clone(target));
         after.run();
 
-        diff.basis = Some(basis);
         diff.status = effect::status_changes(&before, &after);
         diff.resources = effect::on_resources(&before, &after, &self.immutable);
+        diff.notes.extend(effect::unopened_xrs(&diff.resources, &after));
         let known = before.findings();
         diff.findings = after.findings();
         diff.findings.retain(|finding| {
@@ -128,30 +140,5 @@ impl Comparison {
                 && !known.contains(finding)
         });
         Ok(())
-    }
-
-    fn existing_state(
-        &self,
-        member: &Member,
-        xr: &Value,
-    ) -> Result<(Simulation, Basis), Diagnostic> {
-        let mut simulation = self.old.start(member.xr.clone(), member.observed.clone())?;
-        let dumped: BTreeSet<_> = member.observed.iter().map(Id::of).collect();
-        let basis = match references(xr).iter().all(|id| dumped.contains(id)) {
-            _ if simulation.cluster.keys.is_empty() => Basis::Simulated,
-            true => Basis::Dump,
-            false => Basis::PartialDump,
-        };
-        if basis != Basis::Simulated {
-            simulation.cluster.accept_statuses();
-            simulation.cluster.assume_applied();
-        }
-        if basis != Basis::Dump {
-            // Without a stable state to compare with, "no deletion" would mean nothing.
-            simulation.settle().map_err(|error| {
-                error.0.context("cannot work out what exists, with the old Composition")
-            })?;
-        }
-        Ok((simulation, basis))
     }
 }

@@ -27,6 +27,9 @@ pub(super) fn on_resources(
     immutable: &[Immutable],
 ) -> Vec<ResourceDiff> {
     let (old, new) = (before.cluster.resources(), after.cluster.resources());
+    for object in old.values().chain(new.values()) {
+        immutable.iter().for_each(|field| field.look_at(object));
+    }
     let actions = after.log[before.log.len()..].iter().flat_map(|reconcile| &reconcile.actions);
     let fates: BTreeMap<_, _> = actions
         .filter(|action| matches!(action.verb, Verb::Deleted | Verb::Refused | Verb::Orphaned))
@@ -48,8 +51,11 @@ pub(super) fn on_resources(
         match (old, new, fates.get(key)) {
             (None, ..) => diff.effect = Effect::Created,
             (Some(old), Some(new), None) => {
-                diff.changes =
-                    after.cluster.redactor.changes(&without_status(old), &without_status(new));
+                let is_xr = after.cluster.passes.contains_key(&id);
+                diff.changes = after
+                    .cluster
+                    .redactor
+                    .changes(&as_composed(old, is_xr), &as_composed(new, is_xr));
                 diff.destructive = harm(old, new, after, immutable);
             }
             (_, new, fate) => {
@@ -75,15 +81,37 @@ pub(super) fn on_resources(
     diffs
 }
 
+/// Notes on the changed resources that look like XRs, and whose Composition is not known.
+pub(super) fn unopened_xrs(diffs: &[ResourceDiff], after: &Simulation) -> Vec<String> {
+    let (cluster, resources) = (&after.cluster, after.cluster.resources());
+    let is_unopened = |object: &Value| {
+        let (id, spec) = (Id::of(object), &object["spec"]);
+        let of_xrs = ["crossplane", "compositionRef", "compositionSelector", "resourceRefs"];
+        let looks_like_xr = cluster.definitions.xrd(object).is_some()
+            || of_xrs.iter().any(|field| !spec[field].is_null())
+            || (id.group == cluster.root.group && spec["forProvider"].is_null());
+        looks_like_xr && !cluster.passes.contains_key(&id)
+    };
+    let changed =
+        diffs.iter().filter(|diff| diff.effect == Effect::Changed).map(|diff| &diff.resource);
+    changed
+        .filter(|key| resources.get(*key).is_some_and(|object| is_unopened(object)))
+        .map(|key| {
+            format!(
+                "{key} looks like an XR; pass --compositions to see what becomes of its resources"
+            )
+        })
+        .collect()
+}
+
 /// Why the change of one resource is destructive, if it is.
 fn harm(old: &Value, new: &Value, after: &Simulation, immutable: &[Immutable]) -> Vec<String> {
     let (from, to) = (Id::of(old), Id::of(new));
-    if (&from.group, &from.kind) != (&to.group, &to.kind) {
-        let kind = |id: &Id| format!("{}.{}", id.kind, id.group).trim_end_matches('.').to_owned();
+    if !from.has_kind_of(&to) {
         return vec![format!(
             "its kind changes from {} to {}: a new object is made, and the old one is abandoned",
-            kind(&from),
-            kind(&to)
+            from.qualified_kind(),
+            to.qualified_kind()
         )];
     }
     let mut harms = Vec::new();
@@ -108,10 +136,17 @@ fn harm(old: &Value, new: &Value, after: &Simulation, immutable: &[Immutable]) -
     harms.iter().map(|harm| after.cluster.redactor.text(harm)).collect()
 }
 
-fn without_status(object: &Value) -> Value {
+/// An object without what controllers write to it.
+fn as_composed(object: &Value, is_xr: bool) -> Value {
     let mut object = object.clone();
     object_at(&mut object, &[]).remove("status");
     // Controllers add these, and a hand-written file lacks them.
     object_at(&mut object, &["metadata"]).remove("finalizers");
+    // What comes and goes in a nested XR is listed by its own key.
+    for parent in ["/spec", "/spec/crossplane"].into_iter().filter(|_| is_xr) {
+        if let Some(Value::Object(fields)) = object.pointer_mut(parent) {
+            fields.remove("resourceRefs");
+        }
+    }
     object
 }

@@ -12,7 +12,14 @@ use crate::world::{Id, uid};
 
 pub(super) struct Fleet {
     pub members: Vec<Member>,
+    pub strangers: Vec<Stranger>,
     pub others: Vec<Value>,
+}
+
+/// One of the other objects that may have been meant as an XR.
+pub(super) struct Stranger {
+    pub name: String,
+    pub reason: String,
 }
 
 pub(super) struct Member {
@@ -29,7 +36,7 @@ impl Fleet {
     pub fn sort(objects: Vec<Value>, definitions: &Definitions) -> Result<Self, Diagnostic> {
         let wanted = &definitions.composition.object["spec"]["compositeTypeRef"];
         let wanted_id = Id::of(wanted);
-        let is_xr = |id: &Id| (&id.group, &id.kind) == (&wanted_id.group, &wanted_id.kind);
+        let is_xr = |id: &Id| id.has_kind_of(&wanted_id);
         let is_claim =
             |object: &Value| definitions.xrd.as_ref().is_some_and(|xrd| xrd.defines_claim(object));
 
@@ -56,6 +63,11 @@ impl Fleet {
         xrs.retain(|id, _| !claimed.contains(id));
         if xrs.is_empty() {
             let error = Diagnostic::new(format!("there is no {} among the XRs", wanted_id.kind));
+            if let Some(Stranger { name, reason }) = strangers(&rest, &claimed, definitions).first()
+            {
+                let hint = format!("{name} is skipped, as {reason}; a claim needs --xrd");
+                return Err(error.with_hint(hint));
+            }
             return Err(
                 error.with_hint("the arguments are OLD, NEW and then the XRs; a claim needs --xrd")
             );
@@ -74,8 +86,30 @@ impl Fleet {
             }
             members.push(Member { xr, observed });
         }
-        Ok(Self { members, others: rest.into_values().collect() })
+        let strangers = strangers(&rest, &claimed, definitions);
+        Ok(Self { members, strangers, others: rest.into_values().collect() })
     }
+}
+
+/// The objects that nothing composes or claims, and that have the XR's kind or its group.
+fn strangers(
+    objects: &BTreeMap<Id, Value>,
+    claimed: &BTreeSet<Id>,
+    definitions: &Definitions,
+) -> Vec<Stranger> {
+    let wanted = Id::of(&definitions.composition.object["spec"]["compositeTypeRef"]);
+    let claim_kind = definitions.xrd.as_ref().map(|xrd| text(&xrd.object, "/spec/claimNames/kind"));
+    let is_stranger = |(id, object): &(&Id, &Value)| {
+        (id.kind == wanted.kind || id.group == wanted.group || Some(&*id.kind) == claim_kind)
+            && controller(object).is_none()
+            && annotation(object, RESOURCE_KEY).is_empty()
+            && !claimed.contains(id)
+    };
+    let stranger = |(id, object): (&Id, &Value)| Stranger {
+        name: ObjectId::of(object).to_string(),
+        reason: format!("its kind is {}, not {}", id.qualified_kind(), wanted.qualified_kind()),
+    };
+    objects.iter().filter(is_stranger).map(stranger).collect()
 }
 
 fn dependents(objects: &BTreeMap<Id, Value>) -> Dependents {

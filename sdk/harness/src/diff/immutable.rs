@@ -30,16 +30,23 @@ impl Immutable {
 
     /// The paths that this marks and at which the two differ.
     pub fn changed(&self, old: &Value, new: &Value) -> BTreeSet<String> {
-        if self.kind.as_ref().is_some_and(|kind| old["kind"] != *kind) {
-            return BTreeSet::new();
+        let paths = [old, new].into_iter().flat_map(|object| self.paths_in(object));
+        let changed = paths.filter(|path| path.field(old).ok() != path.field(new).ok());
+        changed.map(|path| path.to_string()).collect()
+    }
+
+    /// Notes whether `object` has the field.
+    pub fn look_at(&self, object: &Value) {
+        if self.paths_in(object).iter().any(|path| path.field(object).is_ok()) {
+            self.seen.store(true, Ordering::Relaxed);
         }
-        let paths =
-            [old, new].into_iter().flat_map(|object| self.path.expand(object).unwrap_or_default());
-        let values =
-            paths.map(|path| (path.field(old).ok(), path.field(new).ok(), path.to_string()));
-        let present = values.filter(|(old, new, _)| old.is_some() || new.is_some());
-        let present = present.inspect(|_| self.seen.store(true, Ordering::Relaxed));
-        present.filter(|(old, new, _)| old != new).map(|(_, _, path)| path).collect()
+    }
+
+    fn paths_in(&self, object: &Value) -> Vec<FieldPath> {
+        if self.kind.as_ref().is_some_and(|kind| object["kind"] != *kind) {
+            return Vec::new();
+        }
+        self.path.expand(object).unwrap_or_default()
     }
 
     /// Whether any resource had the field. If none did, it is probably misspelt.

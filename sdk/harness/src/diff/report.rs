@@ -19,6 +19,9 @@ pub struct Diff {
     /// The fields that were marked immutable and that no resource has.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     unseen_immutable_fields: Vec<String>,
+    /// Whether every XR is of another Composition or kind, as when the wrong files are given.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    no_xr_uses_the_composition: bool,
 }
 
 /// Numbers of XRs.
@@ -44,6 +47,12 @@ pub(super) struct XrDiff {
     pub status: Vec<Change>,
     pub resources: Vec<ResourceDiff>,
     pub findings: Vec<Finding>,
+    /// What limits the comparison.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// Whether it is skipped because it has nothing to do with the Composition.
+    #[serde(skip)]
+    pub is_foreign: bool,
 }
 
 /// Where the state before the change came from.
@@ -86,7 +95,8 @@ impl Diff {
                 () => &mut summary.changed,
             } += 1;
         }
-        Self { summary, xrs, unseen_immutable_fields }
+        let no_xr_uses_the_composition = xrs.iter().all(|xr| xr.is_foreign);
+        Self { summary, xrs, unseen_immutable_fields, no_xr_uses_the_composition }
     }
 
     /// Whether a resource is deleted, or changes its kind, its external name or an immutable field.
@@ -96,12 +106,20 @@ impl Diff {
 
     /// Whether nothing changes and nothing fails.
     pub fn is_empty(&self) -> bool {
-        self.summary.unchanged + self.summary.skipped == self.summary.total
+        self.summary.changed == 0 && self.passes()
     }
 
-    /// Fails, with the report, if the change is destructive or brings a new finding.
+    /// Fails, with the report, if the change is destructive or brings a new finding, or if what
+    /// was asked could not be compared.
     pub fn check(&self) -> Result {
-        Error::unless_empty((self.is_destructive() || self.summary.failed > 0).then_some(self))
+        Error::unless_empty((!self.passes()).then_some(self))
+    }
+
+    fn passes(&self) -> bool {
+        !self.is_destructive()
+            && self.summary.failed == 0
+            && self.unseen_immutable_fields.is_empty()
+            && !self.no_xr_uses_the_composition
     }
 }
 
@@ -123,7 +141,10 @@ impl fmt::Display for Diff {
             writeln!(f, "{names}\n{body}")?;
         }
         for field in &self.unseen_immutable_fields {
-            writeln!(f, "No resource that stays has the immutable field {field}.")?;
+            writeln!(f, "error: no resource has the immutable field {field}; check its spelling")?;
+        }
+        if self.no_xr_uses_the_composition {
+            writeln!(f, "error: nothing was compared, as none of the XRs uses this Composition")?;
         }
         let Summary { total, unchanged, changed, destructive, failed, skipped } = self.summary;
         let xrs = if total == 1 { "XR" } else { "XRs" };
@@ -173,6 +194,7 @@ impl XrDiff {
             writeln!(text, "  ~ the XR")?;
             self.status.iter().try_for_each(|change| writeln!(text, "      {change}"))?;
         }
+        self.notes.iter().try_for_each(|note| writeln!(text, "  note: {note}"))?;
         let errors = self.error.iter().map(|error| format!("error: {error}"));
         for problem in errors.chain(self.findings.iter().map(Finding::to_string)) {
             problem.lines().try_for_each(|line| writeln!(text, "  {line}"))?;

@@ -22,7 +22,7 @@ impl Cluster {
         }
         let is_unfilled = |path: &String| {
             FieldPath::parse(path)
-                .is_ok_and(|path| resources.values().all(|object| path.get(object).is_err()))
+                .is_ok_and(|path| resources.values().all(|object| path.field(object).is_err()))
         };
         let unfilled = paths.into_iter().filter(is_unfilled);
         unfilled

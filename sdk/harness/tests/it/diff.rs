@@ -86,9 +86,10 @@ fn the_crd_or_the_user_can_mark_a_field_immutable() {
     );
     assert_destructive(&marked("spec.forProvider[*]"), "spec.forProvider.size is marked immutable");
     marked("spec.forProvider.region").check().unwrap();
-    assert!(
-        marked("Thign:spec.forProvider.size").to_string().contains("No resource that stays has")
-    );
+    for mistyped in ["Thign:spec.forProvider.size", "spec.forProvider.sise"] {
+        let report = marked(mistyped).check().unwrap_err().to_string();
+        assert!(report.contains("no resource has the immutable field"), "{report}");
+    }
 }
 
 #[test]
@@ -146,4 +147,75 @@ fn a_new_finding_or_no_old_state_fails_the_diff() {
         broken.check().unwrap_err().to_string().contains("cannot work out what exists"),
         "{broken}"
     );
+}
+
+#[test]
+fn a_diff_fails_if_no_xr_uses_the_composition() {
+    let with = |crossplane: Value| {
+        diff_with(json!({"db": null}), |scenario, _| {
+            let scenario = scenario.immutable("spec.forProvider.size");
+            scenario.patch_xr(json!({"spec": {"crossplane": crossplane}}))
+        })
+    };
+    let other = with(json!({"compositionRef": {"name": "another"}}));
+    assert!(other.check().unwrap_err().to_string().contains("nothing was compared"), "{other}");
+    assert!(!other.is_empty());
+    with(json!({"compositionUpdatePolicy": "Manual"})).check().unwrap();
+    with(json!({"compositionRevisionSelector": {"matchLabels": {"a": "b"}}})).check().unwrap();
+}
+
+#[test]
+fn an_xr_with_a_misspelt_group_is_listed() {
+    let diff = diff_with(json!({}), |scenario, files| {
+        let typo =
+            json!({"apiVersion": "exampel.org/v1", "kind": "App", "metadata": {"name": "b"}});
+        scenario.observed(files.write("typo.yaml", typo))
+    });
+    let expected = "App/b\n  skipped: its kind is App.exampel.org, not App.example.org";
+    assert!(diff.to_string().contains(expected), "{diff}");
+}
+
+#[test]
+fn a_paused_xr_is_compared_and_a_terminating_one_is_skipped() {
+    let with = |metadata: Value| {
+        diff_with(json!({"db": null}), |scenario, _| {
+            scenario.patch_xr(json!({"metadata": metadata}))
+        })
+    };
+    let paused = with(json!({"annotations": {"crossplane.io/paused": "true"}}));
+    assert_destructive(&paused, "it is deleted");
+    let leaving = with(json!({"deletionTimestamp": "2024-01-01T00:00:00Z"}));
+    assert!(leaving.is_empty() && leaving.to_string().contains("is being deleted"), "{leaving}");
+}
+
+#[test]
+fn a_claim_settles_when_its_composition_is_renamed() {
+    let files = Files::new(json!({}));
+    let metadata = json!({"name": "shop", "namespace": "team"});
+    let claim = json!({"apiVersion": "example.org/v1", "kind": "AppClaim", "metadata": metadata, "spec": {}});
+    files.write("xr.yaml", claim);
+    files.write("xrd.yaml", xrd());
+    files.write("composition.yaml", composition("App", old()));
+    let mut renamed = composition("App", old());
+    renamed["metadata"]["name"] = "renamed".into();
+    let diff = files.scenario().diff(files.write("new.yaml", renamed)).unwrap();
+    assert!(diff.to_string().contains("1 unchanged"), "{diff}");
+}
+
+#[test]
+fn a_nested_xr_is_opened_or_its_composition_is_asked_for() {
+    let outer = |resources: Value| {
+        let inner = json!({"apiVersion": "example.org/v1", "kind": "Inner", "spec": {"resources": resources}});
+        composition("App", json!({"in": inner}))
+    };
+    let files = Files::new(json!({}));
+    files.write("composition.yaml", outer(json!({"a": managed("a"), "db": managed("db")})));
+    let new = files.write("new.yaml", outer(json!({"a": managed("a")})));
+    let closed = files.scenario().diff(&new).unwrap().to_string();
+    assert!(closed.contains("in looks like an XR; pass --compositions"), "{closed}");
+
+    let inner = files.write("inner.yaml", composition("Inner", json!({})));
+    let opened = files.scenario().compositions(inner).diff(&new).unwrap().to_string();
+    assert!(opened.contains("- in/db (Thing)"), "{opened}");
+    assert!(!opened.contains("resourceRefs") && !opened.contains("--compositions"), "{opened}");
 }

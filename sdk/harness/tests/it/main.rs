@@ -3,7 +3,9 @@
 
 mod cluster;
 mod diff;
+mod dumps;
 mod life;
 mod script;
+mod secrets;
 mod suites;
 mod usages;
