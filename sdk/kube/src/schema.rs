@@ -3,6 +3,7 @@
 mod defaults;
 pub(crate) mod formats;
 mod kind;
+mod merge;
 mod metadata;
 pub mod names;
 mod node;

@@ -7,7 +7,7 @@ use super::parse::{self, Part, Result};
 use super::prune::{self, Write};
 use super::rules::{self, Selection};
 use super::violation::{Place, Reason, Violation};
-use super::{defaults, metadata, openapi, validate, xrd};
+use super::{defaults, merge, metadata, openapi, validate, xrd};
 
 /// The API server cuts `generateName` to this length and adds five characters.
 const MAX_NAME_PREFIX: usize = 58;
@@ -114,13 +114,17 @@ impl Kind {
         let mut found = self.normalize(object, write);
         let named = with_generated_name(object);
         let object = named.as_ref().unwrap_or(object);
+        self.check_identity(object, &mut found);
+        self.validate(object, old, found)
+    }
+
+    fn check_identity(&self, object: &Value, found: &mut Vec<Violation>) {
         if !self.served {
             let why = "this version is not served";
             let root = Place::Root;
             found.push(Violation::invalid(root.field("apiVersion"), &json!(self.api_version), why));
         }
-        metadata::check_stored(object, self.role != Role::BuiltIn, &mut found);
-        self.validate(object, old, found)
+        metadata::check_stored(object, self.role != Role::BuiltIn, found);
     }
 
     /// Checks the input of a pipeline step, which is never stored and so needs no name.
@@ -139,6 +143,24 @@ impl Kind {
         found.extend(validate::check(&self.schema, &object, None, Place::Root));
         found.retain(|violation| violation.reason != Reason::Invalid);
         self.without_secrets(found)
+    }
+
+    /// What is wrong with an apply to an object that is not known. Fields may be missing, except in
+    /// a value that is replaced whole, and rules that read more than was applied do not run.
+    pub fn check_part(&self, object: &Value) -> Vec<Violation> {
+        let mut object = object.clone();
+        let mut found = self.normalize(&mut object, Write::Apply);
+        self.check_identity(&object, &mut found);
+        found.extend(validate::check_part(&self.schema, &object));
+        if found.iter().all(|violation| violation.reason != Reason::WrongType) {
+            found.extend(rules::check(&self.schema, &object, None, Selection::Part));
+        }
+        self.without_secrets(found)
+    }
+
+    /// `old` after a new manager has applied `part` to it with force.
+    pub fn merged(&self, old: &Value, part: &Value) -> Value {
+        merge::apply(&self.schema, old, part)
     }
 
     /// The fields that server-side apply takes without a word, and that are then not stored: those

@@ -15,6 +15,8 @@ pub(super) enum Selection {
     All,
     /// Only those that read `oldSelf`.
     Transitions,
+    /// Only those that a part of an object settles: on whole values, and without `oldSelf`.
+    Part,
 }
 
 #[derive(Clone, Debug)]
@@ -49,7 +51,10 @@ pub(super) fn check(
     selection: Selection,
 ) -> Vec<Violation> {
     let mut run = Run { selection, budget: Budget::default(), found: Vec::new() };
-    run.visit(Subject { schema, value: object, old, place: Place::Root });
+    run.visit(
+        Subject { schema, value: object, old, place: Place::Root },
+        selection == Selection::Part,
+    );
     run.found
 }
 
@@ -68,24 +73,28 @@ struct Run {
 }
 
 impl Run {
-    fn visit(&mut self, subject: Subject) {
+    fn visit(&mut self, subject: Subject, in_part: bool) {
         let Subject { schema, value, old, place } = subject;
         if value.is_null() {
             return;
         }
-        for rule in &schema.rules {
+        let partial = in_part && !schema.is_whole(value);
+        for rule in schema.rules.iter().filter(|_| !partial) {
             self.found.extend(rule.check(subject, self.selection, &mut self.budget));
         }
         for (name, value) in value.as_object().into_iter().flatten() {
             if let Some(schema) = schema.field(name) {
                 let old = old.and_then(|old| old.get(name)).filter(|old| !old.is_null());
-                self.visit(Subject { schema, value, old, place: place.field(name) });
+                self.visit(Subject { schema, value, old, place: place.field(name) }, partial);
             }
         }
         let Some(item_schema) = &schema.items else { return };
         for (index, value) in value.as_array().into_iter().flatten().enumerate() {
             let old = schema.earlier_item(value, old);
-            self.visit(Subject { schema: item_schema, value, old, place: place.item(index) });
+            self.visit(
+                Subject { schema: item_schema, value, old, place: place.item(index) },
+                partial,
+            );
         }
     }
 }
@@ -127,9 +136,10 @@ impl Rule {
             }
         };
         let applies = match compiled.program.uses("oldSelf") {
+            true if selection == Selection::Part => false,
             true => subject.old.is_some() || self.optional_old_self,
             // An update may keep a value that the rule would refuse today.
-            false => selection == Selection::All && subject.old != Some(subject.value),
+            false => selection != Selection::Transitions && subject.old != Some(subject.value),
         };
         if !applies {
             return None;

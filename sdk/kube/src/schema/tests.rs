@@ -180,3 +180,41 @@ fn a_secrets_values_are_not_shown() {
         ["data.password: Invalid value: <redacted>"]
     );
 }
+
+fn kind_with_parts() -> Kind {
+    let port = json!({"type": "object", "required": ["name", "port"], "properties": {
+        "name": {"type": "string"}, "port": {"type": "integer"}, "open": {"type": "boolean"}}});
+    let rule = |rule| json!([{"rule": rule, "message": "no"}]);
+    kind_with(json!({
+        "size": {"type": "integer", "minimum": 1},
+        "zone": {"type": "string", "x-kubernetes-validations": rule("self != 'moon'")},
+        "range": {"type": "object", "required": ["max"], "minProperties": 2,
+            "properties": {"min": {"type": "integer"}, "max": {"type": "integer"}},
+            "x-kubernetes-validations": rule("self.min <= self.max")},
+        "atomic": {"type": "array", "items": port},
+        "keyed": {"type": "array", "items": port,
+            "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
+    }))
+}
+
+#[test]
+fn a_part_is_refused_only_for_what_the_rest_cannot_mend() {
+    let kind = kind_with_parts();
+    let paths = |spec| Vec::from_iter(kind.check_part(&object(spec)).into_iter().map(|v| v.path));
+    assert_eq!(paths(json!({"range": {"min": 1}, "keyed": [{"name": "a"}]})), [""; 0]);
+    assert_eq!(
+        paths(json!({"size": 0, "zone": "moon", "atomic": [{"name": "a"}]})),
+        ["spec.atomic[0].port", "spec.size", "spec.zone"]
+    );
+}
+
+#[test]
+fn a_part_is_merged_by_the_keys_of_lists() {
+    let ports = json!([{"name": "a", "port": 1}, {"name": "b", "port": 2}]);
+    let old = object(json!({"size": 1, "atomic": ports, "keyed": ports}));
+    let change = json!([{"name": "b", "open": true}]);
+    let merged =
+        kind_with_parts().merged(&old, &object(json!({"atomic": change, "keyed": change})));
+    let keyed = json!([{"name": "b", "port": 2, "open": true}, ports[0]]);
+    assert_eq!(merged["spec"], json!({"size": 1, "atomic": change, "keyed": keyed}));
+}

@@ -21,7 +21,14 @@ pub(super) fn check(
     place: Place,
 ) -> Vec<Violation> {
     let mut found = Vec::new();
-    Check { schema, value, place, found: &mut found }.run(old);
+    Check { schema, value, place, partial: false, found: &mut found }.run(old);
+    found
+}
+
+/// What is wrong with a part of an object, whatever the rest of it holds.
+pub(super) fn check_part(schema: &Schema, value: &Value) -> Vec<Violation> {
+    let mut found = Vec::new();
+    Check { schema, value, place: Place::Root, partial: true, found: &mut found }.run(None);
     found
 }
 
@@ -29,6 +36,8 @@ struct Check<'a> {
     schema: &'a Schema,
     value: &'a Value,
     place: Place<'a>,
+    /// Whether the stored value may have more fields or items than this one.
+    partial: bool,
     found: &'a mut Vec<Violation>,
 }
 
@@ -37,7 +46,10 @@ impl Check<'_> {
         if old == Some(self.value) || !self.has_right_type() {
             return;
         }
-        self.allowed_values();
+        self.partial &= !self.schema.is_whole(self.value);
+        if !self.partial {
+            self.allowed_values();
+        }
         match self.value {
             Value::Null => return,
             Value::Object(fields) => self.object(fields, old),
@@ -55,7 +67,9 @@ impl Check<'_> {
             Value::Number(number) => self.number(number, constraints),
             Value::Null | Value::Bool(_) => {}
         }
-        self.branches(constraints);
+        if !self.partial {
+            self.branches(constraints);
+        }
     }
 
     fn report(&mut self, reason: Reason, detail: String) {
@@ -132,10 +146,14 @@ impl Check<'_> {
     fn object(&mut self, fields: &Map<String, Value>, old: Option<&Value>) {
         for (name, value) in fields {
             if let Some(schema) = self.schema.field(name) {
+                let place = self.place.field(name);
                 let check =
-                    Check { schema, value, place: self.place.field(name), found: self.found };
+                    Check { schema, value, place, partial: self.partial, found: self.found };
                 check.run(old.and_then(|old| old.get(name)));
             }
+        }
+        if self.partial {
+            return;
         }
         for name in self.schema.required.iter().filter(|name| !fields.contains_key(*name)) {
             let place = self.place.field(name);
@@ -151,7 +169,8 @@ impl Check<'_> {
         for (index, value) in items.iter().enumerate() {
             let place = self.place.item(index);
             if let Some(schema) = &self.schema.items {
-                let check = Check { schema, value, place, found: self.found };
+                let check =
+                    Check { schema, value, place, partial: self.partial, found: self.found };
                 check.run(self.schema.earlier_item(value, old));
             }
             let identity = match &self.schema.list_type {
@@ -171,7 +190,7 @@ impl Check<'_> {
     }
 
     fn count(&mut self, count: usize, size: Size, what: &str) {
-        if let Some(min) = size.min.filter(|min| count < *min) {
+        if let Some(min) = size.min.filter(|min| count < *min && !self.partial) {
             let why = format!("should have at least {min} {what}");
             self.report_in_body(Reason::Invalid, count, why);
         }
