@@ -1,5 +1,7 @@
 //! Blocking calls to the Docker API, which Podman serves too.
 
+use std::time::Duration;
+
 use bollard::Docker;
 use bollard::auth::DockerCredentials;
 use bollard::errors::Error;
@@ -85,6 +87,15 @@ impl Api {
 
     pub fn inspect(&self, id: &str) -> Result<ContainerInspectResponse, Diagnostic> {
         self.call("inspect container", id, |docker, id| async move {
+            // Until Podman has cleaned up after an exit, it gives a state that Docker's API lacks.
+            for _ in 0..50 {
+                match docker.inspect_container(&id, None).await {
+                    Err(Error::JsonDataError { message, .. }) if message.contains("`stopped`") => {
+                        tokio::time::sleep(Duration::from_millis(100)).await;
+                    }
+                    answer => return answer,
+                }
+            }
             docker.inspect_container(&id, None).await
         })
     }
