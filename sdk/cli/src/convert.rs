@@ -18,7 +18,7 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let mut documents = yaml::read_file(&args.composition)?;
     if documents.iter().all(|document| document.value["kind"] != "Composition") {
-        let found = load::first(&args.composition, "a Composition")?;
+        let found = load::first_of(documents, &args.composition, "a Composition")?;
         let error = load::wrong_kind(&found, "a Composition");
         return Err(error.with_hint("pass the file that holds the Composition").into());
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use crossfn_harness::internal::functions::{FunctionSetup, Pool, Source};
 use crossfn_harness::internal::{load, object};
 use crossfn_kube::{Diagnostic, go, yaml};
@@ -132,7 +133,15 @@ impl InputFlags {
 
 /// Reads a duration such as `90s` or `1m30s`.
 pub fn duration(text: &str) -> Result<Duration, String> {
-    go::duration::parse_ttl(text).map_err(|error| format!("{error}; write it as 90s or 1m30s"))
+    go::duration::parse_ttl(text).map_err(|_| "write it with units, such as 90s or 1m30s".into())
+}
+
+/// Reads a path to write to. Whoever gives `-` means stdout, and not a folder of that name.
+pub fn output_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match path.as_os_str() == "-" {
+        true => Err("this command cannot write to stdout; name a file or a folder"),
+        false => Ok(path),
+    })
 }
 
 type Pairs = Vec<(String, String)>;

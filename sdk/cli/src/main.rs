@@ -12,12 +12,13 @@ mod package;
 mod push;
 mod render;
 mod simulate;
+mod switches;
 mod test;
 mod validate;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Render, test and package Crossplane composition functions.
 #[derive(Parser)]
@@ -77,7 +78,8 @@ enum CompositionCommand {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = switches::as_upstream(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if cli.verbose {
         console::note("--verbose does nothing: `render --explain` shows each step");
     }

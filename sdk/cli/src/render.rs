@@ -5,7 +5,7 @@ pub mod operation;
 mod schemas;
 mod watch;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crossfn_harness::internal::composition::{Composition, Library};
 use crossfn_harness::internal::functions::Pool;
@@ -13,6 +13,7 @@ use crossfn_harness::internal::load;
 use crossfn_harness::internal::object::ObjectId;
 use crossfn_harness::internal::render::Render;
 use crossfn_harness::internal::xrd::Xrd;
+use crossfn_kube::{Diagnostic, yaml};
 
 use self::common::Common;
 use self::schemas::SchemaCheck;
@@ -39,7 +40,7 @@ pub struct Args {
     xrd: Option<PathBuf>,
 
     /// Compositions and XRDs with which to render the XRs that this one composes.
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", value_delimiter = ',')]
     compositions: Vec<PathBuf>,
 
     /// Print the XR's spec and metadata too.
@@ -63,16 +64,17 @@ pub fn run(args: Args) -> Outcome {
     }
     let optional = [&args.functions, &args.observed_resources, &args.xrd].into_iter().flatten();
     let own = [&args.xr, &args.composition].into_iter().chain(optional).chain(&args.compositions);
-    let inputs: Vec<_> = own.cloned().chain(args.common.paths()).collect();
-    watch::repeat(&inputs, &pool, || render(&args, &pool))
+    watch::repeat(args.common.inputs(own), &pool, || render(&args, &pool))
 }
 
 fn render(args: &Args, pool: &Pool) -> Outcome {
-    let mut check = SchemaCheck::load(&args.common.schemas, args.xrd.as_ref())?;
+    let mut check = args.common.schema_check()?;
+    // Each file is read once, since it may be a pipe.
+    let xr = load::first(&args.xr, "an XR")?;
     let render = Render {
-        xr: load::composite(&args.xr)?,
+        xr: load::require_composite(xr.clone())?,
         composition: Composition::load(&args.composition)?,
-        xrd: args.xrd.as_deref().map(Xrd::load).transpose()?,
+        xrd: args.xrd.as_deref().map(|path| load_xrd(path, &mut check)).transpose()?,
         observed: args
             .observed_resources
             .as_deref()
@@ -83,8 +85,8 @@ fn render(args: &Args, pool: &Pool) -> Outcome {
         surroundings: args.common.surroundings(&check)?,
     };
     let compositions = || std::iter::once(&render.composition).chain(&render.library.compositions);
-    check.composite(&args.xr)?;
-    compositions().for_each(|composition| check.inputs(composition.document()));
+    check.object(&xr);
+    compositions().try_for_each(|composition| check.composition(composition))?;
     let steps: Vec<_> = compositions().flat_map(|composition| &composition.steps).collect();
     let functions =
         args.common.functions(pool, args.functions.as_deref(), &args.composition, &steps)?;
@@ -101,7 +103,14 @@ fn render(args: &Args, pool: &Pool) -> Outcome {
         console::note(format_args!("rendered the claim {claim} as its XR, {xr}"));
     }
     args.common.comment(|| rendered.explain(), &rendered.all_warnings());
-    rendered.check()?;
+    rendered.check().map_err(args.common.advice())?;
     args.common.print(&rendered.documents(args.common.include(args.include_full_xr))?)?;
     Ok(check.finish(|schemas| rendered.check_against(schemas)))
+}
+
+/// What the file of `--xrd` defines need not be named again in `--schemas`.
+fn load_xrd(path: &Path, check: &mut SchemaCheck) -> Result<Xrd, Diagnostic> {
+    let documents = yaml::read_file(path)?;
+    check.add(&documents)?;
+    Xrd::new(load::first_of(documents, path, "a CompositeResourceDefinition")?)
 }

@@ -17,7 +17,7 @@ mod tests;
 pub use composed::Desired;
 pub use composite::{Composed, Engine, Outcome, Reconciled, generated_uid};
 pub use operation::{Operated, run_operation};
-pub use pipeline::{Call, Event, Failure, Pipeline, StepTrace};
+pub use pipeline::{Call, Event, FATAL_HINT, Failure, Pipeline, StepTrace};
 pub use requirements::{describe_selector, select};
 pub use step::Step;
 pub use store::Store;

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crossfn_kube::Diagnostic;
 use crossfn_kube::yaml::{self, Document};
+use crossfn_kube::{Diagnostic, did_you_mean};
 use serde_json::Value;
 
 use crate::functions::FunctionManifest;
@@ -30,7 +30,16 @@ pub fn objects(path: &Path) -> Result<Vec<Value>, Diagnostic> {
 
 /// The first object in a file, which should be `expected`, such as "an XR".
 pub fn first(path: &Path, expected: &str) -> Result<Document, Diagnostic> {
-    let document = yaml::read_file(path)?.into_iter().next().ok_or_else(|| {
+    first_of(yaml::read_file(path)?, path, expected)
+}
+
+/// As [`first`], for a file that has been read. It may be a pipe, which cannot be read again.
+pub fn first_of(
+    documents: Vec<Document>,
+    path: &Path,
+    expected: &str,
+) -> Result<Document, Diagnostic> {
+    let document = documents.into_iter().next().ok_or_else(|| {
         Diagnostic::new(format!("expected {expected}, but the file holds no object"))
             .in_file(path.display())
             .with_hint("check that the file is saved and not commented out")
@@ -67,13 +76,26 @@ pub fn function_manifests(path: &Path) -> Result<Vec<FunctionManifest>, Diagnost
     documents(path)?.iter().map(FunctionManifest::new).collect()
 }
 
-/// The Secrets in a file or folder.
+/// The Secrets in a file or folder. Errors give a place and never what is written there, since a
+/// file that is no manifest may be a password from its first byte.
 pub fn credentials(path: &Path) -> Result<Vec<Value>, Diagnostic> {
-    let secrets = documents(path)?.into_iter().map(|document| match is_secret(&document.value) {
-        true => Ok(document.value),
-        false => Err(wrong_kind(&document, "a Secret").with_hint("pass other objects with -e")),
-    });
-    secrets.collect()
+    let mut secrets = Vec::new();
+    for file in yaml_files(path)? {
+        let documents = yaml::read_file(&file).map_err(|error| match error.line() {
+            Some(_) => error.reworded("this is not valid YAML or JSON"),
+            None => error,
+        })?;
+        for document in documents {
+            if !is_secret(&document.value) {
+                return Err(document.error("", "").reworded("expected a Secret").with_hint(
+                    "write `apiVersion: v1`, `kind: Secret` and base64 `data`; \
+                     pass other objects with -e",
+                ));
+            }
+            secrets.push(document.value);
+        }
+    }
+    Ok(secrets)
 }
 
 /// The composed resources in render's own output or in a dump of a cluster. An XR without a UID
@@ -96,19 +118,36 @@ pub fn is_owner(owner: &Value, id: &ObjectId) -> bool {
     owner["apiVersion"] == id.api_version && owner["kind"] == id.kind && owner["name"] == id.name
 }
 
-/// The error for a document that is not `expected`, with a guess at how it got there.
+/// The error for a document that is not `expected`, with a guess at how it got there. The second
+/// word of `expected` is the kind, as in "a Function of pkg.crossplane.io/v1".
 pub fn wrong_kind(document: &Document, expected: &str) -> Diagnostic {
     let id = ObjectId::of(&document.value);
-    let hint = match id.kind.as_str() {
+    let message = format!("expected {expected}, but found {id} of {}", id.api_version);
+    let error = document.error("kind", message);
+    let wanted = expected.split(' ').nth(1).unwrap_or_default();
+    let kinds: &[&str] = match wanted {
+        "XR" => &[],
+        "Operation" => &["Operation", "CronOperation", "WatchOperation"],
+        _ => &[wanted],
+    };
+    if kinds.contains(&id.kind.as_str()) {
+        return error.with_hint("correct its apiVersion");
+    }
+    if let Some(meant) = did_you_mean(&id.kind, kinds.iter().copied()) {
+        return error.with_hint(format!("did you mean `kind: {meant}`?"));
+    }
+    error.with_hint(match id.kind.as_str() {
+        _ if wanted == "Operation" => {
+            "the arguments are an Operation, CronOperation or WatchOperation, then Functions"
+        }
         "CompositeResourceDefinition" => "pass an XRD with --xrd",
+        "Provider" | "Configuration" | "DeploymentRuntimeConfig" => "move it to another file",
+        _ if wanted == "Function" => "are the arguments swapped? The Functions come last",
         "Operation" | "CronOperation" | "WatchOperation" => {
             "render it with `crossfn operation render OPERATION [FUNCTIONS]`"
         }
-        "Provider" | "Configuration" | "DeploymentRuntimeConfig" => "move it to another file",
         _ => "are the arguments swapped? The order is XR, Composition, Functions",
-    };
-    let message = format!("expected {expected}, but found {id} of {}", id.api_version);
-    document.error("kind", message).with_hint(hint)
+    })
 }
 
 /// Refuses a document that lacks what every Kubernetes object has.
@@ -132,14 +171,21 @@ pub fn folder_entries(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
     Ok(paths)
 }
 
+/// Whether [`documents`] of `folder` takes in `path`.
+pub fn reads(folder: &Path, path: &Path) -> bool {
+    path.parent() == Some(folder) && is_yaml_file(path)
+}
+
+fn is_yaml_file(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| suffix == "yaml" || suffix == "yml") && !path.is_dir()
+}
+
 fn yaml_files(path: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
     let mut files = folder_entries(path)?;
-    files.retain(|file| {
-        file.extension().is_some_and(|suffix| suffix == "yaml" || suffix == "yml") && !file.is_dir()
-    });
+    files.retain(|file| is_yaml_file(file));
     if files.is_empty() {
         return Err(Diagnostic::new("this folder has no .yaml or .yml file")
             .in_file(path.display())

@@ -1,6 +1,7 @@
 //! One reconcile against files, with the checks and the output of `crossplane render`.
 
 mod check;
+mod errors;
 mod explain;
 mod nested;
 mod operation;
@@ -14,6 +15,7 @@ use crossfn_kube::Diagnostic;
 use serde_json::{Map, Value};
 
 pub use self::check::SchemaFindings;
+pub use self::errors::offer_explain;
 pub use self::operation::{OperationRender, RenderedOperation};
 pub use self::output::Include;
 use self::store::MemoryStore;
@@ -161,8 +163,12 @@ impl Run<'_> {
         };
         let id = ObjectId::of(&xr);
         let copy = surroundings.objects.iter().rfind(|object| ObjectId::of(object) == id);
-        let reconciled = engine.reconcile(copy.unwrap_or(&xr).clone());
-        let mut warnings = warnings::of_composite(&reconciled, layout, &store);
+        let mut reconciled = engine.reconcile(copy.unwrap_or(&xr).clone());
+        if let Outcome::Failed(failure) = &mut reconciled.outcome {
+            errors::hide_secrets(&mut failure.error, &store, &reconciled.steps);
+        }
+        let mut warnings = warnings::of_observed(&observed);
+        warnings.extend(warnings::of_composite(&reconciled, layout, &store));
         warnings.extend(copy.map(|_| {
             format!("{id} is among the required resources too, and that copy is the one rendered")
         }));

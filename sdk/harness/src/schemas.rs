@@ -50,6 +50,13 @@ fn read_into(path: &Path, documents: &mut Vec<Document>) -> Result<(), Diagnosti
     Ok(())
 }
 
+/// Whether [`read`] of `folder` takes in `path`, which is somewhere below it.
+pub fn reads(folder: &Path, path: &Path) -> bool {
+    let above = || path.ancestors().skip(1).take_while(|above| above.starts_with(folder));
+    above().filter(|above| *above != folder).all(is_worth_reading)
+        && (is_worth_reading(path) || above().any(Package::is_package))
+}
+
 fn is_worth_reading(entry: &Path) -> bool {
     if entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
         false
@@ -83,6 +90,14 @@ pub fn of_builtin_inputs() -> Result<Schemas, Diagnostic> {
             function.crd().map_err(|error| Diagnostic::new(error.to_string()).context(name))?;
         add_all(&mut schemas, &yaml::read(name, crd.as_bytes())?)?;
     }
+    Ok(schemas)
+}
+
+/// The schema of a Composition, for when Crossplane's own CRD is not given.
+pub fn of_compositions() -> Result<Schemas, Diagnostic> {
+    let mut schemas = Schemas::default();
+    let crd = yaml::read("composition.yaml", include_bytes!("schemas/composition.yaml"))?;
+    add_all(&mut schemas, &crd)?;
     Ok(schemas)
 }
 

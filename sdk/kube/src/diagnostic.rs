@@ -75,6 +75,12 @@ impl Diagnostic {
         self
     }
 
+    /// Replaces the message, and drops the snippet, which may show what the old one did.
+    pub fn reworded(mut self, message: impl Into<String>) -> Self {
+        (self.0.message, self.0.snippet) = (message.into(), None);
+        self
+    }
+
     /// Hints at the candidate that `word` is a slip for, if there is one.
     pub fn suggest<'a>(self, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
         match did_you_mean(word, candidates) {

@@ -6,14 +6,19 @@ use std::time::Duration;
 
 use crossfn_harness::internal::engine::Step;
 use crossfn_harness::internal::functions::{Functions, Pool};
-use crossfn_harness::internal::render::{Include, SchemaFiles, Surroundings};
+use crossfn_harness::internal::render::{Include, SchemaFiles, Surroundings, offer_explain};
+use crossfn_harness::internal::{load, schemas};
 use crossfn_kube::{Diagnostic, yaml};
 use serde_json::{Value, json};
 
 use super::schemas::SchemaCheck;
+use super::watch::Input;
 use crate::console;
 use crate::flags::{self, FunctionFlags, InputFlags};
 use crate::outcome::Failure;
+
+/// Fits an error's hint to the command line.
+pub type Advice = fn(Diagnostic) -> Diagnostic;
 
 #[derive(clap::Args)]
 pub struct Common {
@@ -21,10 +26,10 @@ pub struct Common {
     #[arg(short = 's', long, value_name = "FOLDER")]
     required_schemas: Option<PathBuf>,
 
-    /// XRDs and CRDs with which to check the inputs and all that is composed. Functions can
-    /// require them too.
+    /// XRDs and CRDs with which to check the inputs and all that is composed: a file, a folder or
+    /// a package. Repeat it, or separate with commas. Functions can require them too.
     #[arg(long, value_name = "PATH", value_delimiter = ',')]
-    pub schemas: Vec<PathBuf>,
+    schemas: Vec<PathBuf>,
 
     /// How long all calls of functions may take together.
     #[arg(long, default_value = "1m", value_name = "DURATION", value_parser = flags::duration)]
@@ -107,8 +112,23 @@ impl Common {
         }
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
-        self.inputs.paths().chain(self.required_schemas.clone()).chain(self.schemas.clone())
+    /// All that a render reads, given the command's own files and folders of objects.
+    pub fn inputs<'a>(&self, own: impl Iterator<Item = &'a PathBuf>) -> Vec<Input> {
+        let objects = own.cloned().chain(self.inputs.paths());
+        let objects = objects.map(|path| Input { path, reads: load::reads });
+        let openapi = self.required_schemas.iter().cloned();
+        let openapi = openapi.map(|path| Input { path, reads: |_, path| SchemaFiles::reads(path) });
+        let schemas =
+            self.schemas.iter().cloned().map(|path| Input { path, reads: schemas::reads });
+        objects.chain(openapi).chain(schemas).collect()
+    }
+
+    pub fn schema_check(&self) -> Result<SchemaCheck, Diagnostic> {
+        SchemaCheck::load(&self.schemas, self.advice())
+    }
+
+    pub fn advice(&self) -> Advice {
+        if self.output.explain { std::convert::identity } else { offer_explain }
     }
 
     pub fn surroundings(&self, check: &SchemaCheck) -> Result<Surroundings, Diagnostic> {

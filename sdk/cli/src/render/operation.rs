@@ -9,7 +9,6 @@ use crossfn_kube::Diagnostic;
 use serde_json::Value;
 
 use super::common::{self, Common};
-use super::schemas::SchemaCheck;
 use super::watch;
 use crate::flags;
 use crate::outcome::Outcome;
@@ -46,17 +45,17 @@ pub fn run(args: Args) -> Outcome {
         return render(&args, &pool);
     }
     let own = [&args.operation].into_iter().chain(&args.functions).chain(&args.watched_resource);
-    let inputs: Vec<_> = own.cloned().chain(args.common.paths()).collect();
-    watch::repeat(&inputs, &pool, || render(&args, &pool))
+    watch::repeat(args.common.inputs(own), &pool, || render(&args, &pool))
 }
 
 fn render(args: &Args, pool: &Pool) -> Outcome {
-    let mut check = SchemaCheck::load(&args.common.schemas, None)?;
+    let mut check = args.common.schema_check()?;
     let render = OperationRender {
         operation: load::first(&args.operation, "an Operation")?,
         watched: args.watched_resource.as_deref().map(only_object).transpose()?,
         surroundings: args.common.surroundings(&check)?,
     };
+    check.object(&render.operation);
     check.inputs(&render.operation);
     let steps = render.steps()?;
     let steps = Vec::from_iter(&steps);
@@ -64,7 +63,7 @@ fn render(args: &Args, pool: &Pool) -> Outcome {
         args.common.functions(pool, args.functions.as_deref(), &args.operation, &steps)?;
     let rendered = render.attempt(&functions)?;
     args.common.comment(|| rendered.explain(), &rendered.warnings);
-    rendered.check()?;
+    rendered.check().map_err(args.common.advice())?;
     args.common.print(&rendered.documents(args.common.include(args.include_full_operation)))?;
     Ok(check.finish(|schemas| rendered.check_against(schemas)))
 }

@@ -1,13 +1,15 @@
 //! What `--schemas` adds to a render.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use crossfn_harness::internal::composition::Composition;
 use crossfn_harness::internal::render::SchemaFindings;
-use crossfn_harness::internal::{load, schemas};
+use crossfn_harness::internal::schemas;
 use crossfn_kube::Diagnostic;
 use crossfn_kube::schema::Schemas;
 use crossfn_kube::yaml::Document;
 
+use super::common::Advice;
 use crate::console;
 use crate::outcome::Verdict;
 
@@ -17,21 +19,35 @@ pub struct SchemaCheck {
     pub schemas: Schemas,
     is_on: bool,
     failed: bool,
+    advice: Advice,
 }
 
 impl SchemaCheck {
-    /// The XRD of `--xrd` need not be named again.
-    pub fn load(paths: &[PathBuf], xrd: Option<&PathBuf>) -> Result<Self, Diagnostic> {
-        let is_on = !paths.is_empty();
-        let paths: Vec<_> = paths.iter().chain(xrd.filter(|_| is_on)).cloned().collect();
-        Ok(Self { schemas: schemas::load(&paths)?, is_on, failed: false })
+    pub fn load(paths: &[PathBuf], advice: Advice) -> Result<Self, Diagnostic> {
+        Ok(Self { schemas: schemas::load(paths)?, is_on: !paths.is_empty(), failed: false, advice })
     }
 
-    pub fn composite(&mut self, path: &Path) -> Result<(), Diagnostic> {
-        // Without the flag the file is not read again, so it may be a pipe.
+    pub fn add(&mut self, definitions: &[Document]) -> Result<(), Diagnostic> {
         if self.is_on {
-            self.report(schemas::check_object(&self.schemas, &load::first(path, "an XR")?));
+            schemas::add_all(&mut self.schemas, definitions)?;
         }
+        Ok(())
+    }
+
+    pub fn object(&mut self, document: &Document) {
+        self.report(schemas::check_object(&self.schemas, document));
+    }
+
+    /// The Composition itself and its steps' inputs. A legacy one is not what a cluster would get.
+    pub fn composition(&mut self, composition: &Composition) -> Result<(), Diagnostic> {
+        let document = composition.document();
+        if self.is_on && !composition.converted {
+            match self.schemas.of(&document.value) {
+                Some(_) => self.object(document),
+                None => self.report(schemas::check_object(&schemas::of_compositions()?, document)),
+            }
+        }
+        self.inputs(document);
         Ok(())
     }
 
@@ -52,7 +68,7 @@ impl SchemaCheck {
 
     fn report(&mut self, errors: impl IntoIterator<Item = Diagnostic>) {
         for error in errors {
-            console::error(&error);
+            console::error(&(self.advice)(error));
             self.failed = true;
         }
     }

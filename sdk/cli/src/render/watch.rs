@@ -1,6 +1,10 @@
 //! `--watch`: renders again after each change.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
@@ -15,13 +19,34 @@ use crate::outcome::{Failure, Outcome};
 /// How long files must stay as they are, since an editor saves in several steps.
 const QUIET: Duration = Duration::from_millis(100);
 
+/// A file or folder that a render reads.
+pub struct Input {
+    pub path: PathBuf,
+    /// Given that folder and a path below it, whether the path is read.
+    pub reads: fn(&Path, &Path) -> bool,
+}
+
+impl Input {
+    fn is_changed_by(&self, changed: &Path) -> bool {
+        // A folder that was moved away can no longer be told from a file.
+        let was_folder = || changed.extension().is_none() && !changed.exists();
+        changed == self.path
+            || (changed.starts_with(&self.path)
+                && ((self.reads)(&self.path, changed) || was_folder()))
+    }
+}
+
 /// Renders until the process is interrupted. Functions keep running unless their source changes.
-pub fn repeat(inputs: &[PathBuf], pool: &Pool, render: impl Fn() -> Outcome) -> Outcome {
+pub fn repeat(inputs: Vec<Input>, pool: &Pool, render: impl Fn() -> Outcome) -> Outcome {
     let mut files = Files::new().map_err(cannot_watch)?;
     files.add(inputs).map_err(cannot_watch)?;
+    let (mut known, mut sources) = (BTreeSet::new(), BTreeSet::new());
     loop {
         let failed = render().inspect_err(Failure::print).is_err();
-        let sources = files.add(&pool.sources()).map_err(cannot_watch)?;
+        // A crate can include any file.
+        let new = pool.sources().into_iter().filter(|path| known.insert(path.clone()));
+        let new = files.add(new.map(|path| Input { path, reads: |_, _| true }));
+        sources.extend(new.map_err(cannot_watch)?);
         console::note("watching for changes; press Ctrl-C to stop");
         let changed = files.wait()?;
         // After a failure, a function may have died or never started.
@@ -35,26 +60,36 @@ struct Files {
     watcher: RecommendedWatcher,
     events: Receiver<notify::Result<Event>>,
     watched: BTreeSet<PathBuf>,
+    inputs: Vec<Input>,
 }
 
 impl Files {
     fn new() -> notify::Result<Self> {
         let (sender, events) = mpsc::channel();
-        Ok(Self { watcher: notify::recommended_watcher(sender)?, events, watched: BTreeSet::new() })
+        Ok(Self {
+            watcher: notify::recommended_watcher(sender)?,
+            events,
+            watched: BTreeSet::new(),
+            inputs: Vec::new(),
+        })
     }
 
     /// Watches files and folders, and returns them as events will name them.
-    fn add(&mut self, paths: &[PathBuf]) -> notify::Result<BTreeSet<PathBuf>> {
-        let resolved =
-            paths.iter().map(|path| path.canonicalize().or_else(|_| path::absolute(path)));
-        let resolved = resolved.collect::<Result<BTreeSet<_>, _>>()?;
-        for path in &resolved {
+    fn add(
+        &mut self,
+        inputs: impl IntoIterator<Item = Input>,
+    ) -> notify::Result<BTreeSet<PathBuf>> {
+        let mut resolved = BTreeSet::new();
+        for Input { path, reads } in inputs {
+            let path = path.canonicalize().or_else(|_| path::absolute(&path))?;
             // A file is watched through its folder, as saving may replace it.
             match path.parent().filter(|_| !path.is_dir()) {
                 _ if !self.watched.insert(path.clone()) => {}
-                None => self.watcher.watch(path, RecursiveMode::Recursive)?,
+                None => self.watcher.watch(&path, RecursiveMode::Recursive)?,
                 Some(folder) => self.watcher.watch(folder, RecursiveMode::NonRecursive)?,
             }
+            resolved.insert(path.clone());
+            self.inputs.push(Input { path, reads });
         }
         Ok(resolved)
     }
@@ -72,13 +107,23 @@ impl Files {
                 },
             };
             let Event { kind, mut paths, .. } = event.map_err(cannot_watch)?;
-            paths.retain(|path| !kind.is_access() && is_among(path, &self.watched));
+            let is_input = |path: &Path| self.inputs.iter().any(|input| input.is_changed_by(path));
+            paths.retain(|path| !kind.is_access() && is_input(path) && !is_our_output(path));
             if !paths.is_empty() {
                 changed.append(&mut paths);
                 last_change = Some(Instant::now());
             }
         }
     }
+}
+
+/// Whether stdout or stderr goes to this file, so that each render would set off another.
+fn is_our_output(path: &Path) -> bool {
+    let Ok(file) = path.metadata() else { return false };
+    [io::stdout().as_fd(), io::stderr().as_fd()].into_iter().any(|stream| {
+        let ours = stream.try_clone_to_owned().and_then(|stream| File::from(stream).metadata());
+        ours.is_ok_and(|ours| (ours.dev(), ours.ino()) == (file.dev(), file.ino()))
+    })
 }
 
 fn is_among(path: &Path, watched: &BTreeSet<PathBuf>) -> bool {

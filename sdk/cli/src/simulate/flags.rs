@@ -21,7 +21,7 @@ pub struct ClusterFlags {
     observed_resources: Vec<PathBuf>,
 
     /// The Compositions and XRDs of nested XRs: a YAML file, or a folder of them.
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", value_delimiter = ',')]
     compositions: Vec<PathBuf>,
 
     /// XRDs and CRDs, by which inputs and resources are checked and their status is filled.

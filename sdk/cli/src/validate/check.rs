@@ -3,7 +3,7 @@
 use crossfn_harness::internal::object::{RESOURCE_KEY, annotation, text};
 use crossfn_harness::internal::schemas;
 use crossfn_kube::schema::{Kind, Reason, Schemas, Violation};
-use crossfn_kube::yaml::{self, Document};
+use crossfn_kube::yaml::Document;
 use crossfn_kube::{Diagnostic, did_you_mean};
 use serde_json::Value;
 
@@ -17,11 +17,9 @@ pub struct Checker {
 
 impl Checker {
     pub fn new(definitions: &[Document]) -> Result<Self, Diagnostic> {
-        let (mut schemas, mut fallback) = (schemas::of_builtin_inputs()?, Schemas::default());
+        let mut schemas = schemas::of_builtin_inputs()?;
         schemas::add_all(&mut schemas, definitions)?;
-        let composition = yaml::read("composition.yaml", include_bytes!("composition.yaml"))?;
-        schemas::add_all(&mut fallback, &composition)?;
-        Ok(Self { schemas, fallback })
+        Ok(Self { schemas, fallback: schemas::of_compositions()? })
     }
 
     /// The results of the inputs of any steps in `document`, and then its own.

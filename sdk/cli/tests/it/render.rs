@@ -4,9 +4,12 @@ mod containers;
 mod corners;
 pub mod corpus;
 mod extras;
+mod flags;
 mod mistakes;
+mod operations;
 mod recorded;
 mod scripted;
+mod secrets;
 mod sources;
 mod upstream;
 

@@ -145,3 +145,22 @@ fn a_function_that_requires_a_schema_gets_it() {
     let rendered = render("  size: 40", &format!("{start}  - {step}")).documents();
     assert_eq!(rendered[0]["status"]["host"], "^[a-z]+$");
 }
+
+#[test]
+fn a_render_checks_the_composition_itself() {
+    let step = "  - {step: compose, functionRef: {name: function-auto-ready}}\n";
+    render("  size: 40", &format!("{COMPOSITION}{step}")).expect(1, &["c.yaml:23", "Duplicate"]);
+    let typo = COMPOSITION.replace("    input:", "    requirement: {}\n    input:");
+    render("  size: 40", &typo).expect(1, &["c.yaml:10", "did you mean `requirements`?"]);
+}
+
+#[test]
+fn the_xrd_does_not_make_up_for_a_file_with_no_schema() {
+    let folder = Folder::new();
+    folder
+        .write("xrd.yaml", XRD)
+        .write("xr.yaml", database("  size: 40"))
+        .write("c.yaml", COMPOSITION);
+    let ran = folder.run("render xr.yaml c.yaml --xrd xrd.yaml --schemas xr.yaml".split(' '));
+    ran.expect(1, &["xr.yaml: holds no schema"]);
+}

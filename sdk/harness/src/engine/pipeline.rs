@@ -12,13 +12,16 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
 use super::conditions::Condition;
-use super::store::secret_data;
+use super::store::{missing_secret_hint, secret_data};
 use super::{Step, Store, encode, hex, requirements};
 use crate::functions::Functions;
 use crate::object::ObjectId;
 
 /// How often Crossplane calls a step before it gives up on its requirements.
 const MOST_CALLS: usize = 6;
+
+/// The hint of a fatal result, unless more is known.
+pub const FATAL_HINT: &str = "check the step's input, and what it reads";
 
 const CAPABILITIES: [pb::Capability; 5] = [
     pb::Capability::Capabilities,
@@ -208,7 +211,7 @@ impl Pipeline<'_> {
     fn credentials(&self, name: &str, id: &ObjectId) -> Result<pb::Credentials, Diagnostic> {
         let secret = self.store.get(id).ok_or_else(|| {
             Diagnostic::new(format!("cannot get credential {name:?}: {id} does not exist"))
-                .with_hint("pass that Secret with --function-credentials")
+                .with_hint(missing_secret_hint(self.store, id))
         })?;
         let data = pb::CredentialData { data: secret_data(&secret)? };
         Ok(pb::Credentials { source: Some(pb::credentials::Source::CredentialData(data)) })
@@ -219,9 +222,10 @@ impl Pipeline<'_> {
         let message = match result.severity() {
             pb::Severity::Fatal => {
                 let message = format!("pipeline step {name} returned a fatal result: {text}");
-                let hint = self.functions.version_note(&step.function).unwrap_or_else(|| {
-                    "`crossfn render --explain` shows what the earlier steps did".into()
-                });
+                let hint = self
+                    .functions
+                    .version_note(&step.function)
+                    .unwrap_or_else(|| FATAL_HINT.into());
                 let error = Diagnostic::new(message).with_hint(hint);
                 return Err(Failure { error, fatal_result: true });
             }

@@ -1,11 +1,11 @@
 //! What the engine reads in place of an API server.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
-use crossfn_kube::Diagnostic;
+use crossfn_kube::{Diagnostic, did_you_mean};
 use serde_json::Value;
 
 use crate::object::{ObjectId, entries, text};
@@ -63,6 +63,23 @@ pub(super) fn secret_data(secret: &Value) -> Result<BTreeMap<String, Bytes>, Dia
         Ok((key.clone(), bytes.into()))
     };
     entries(&secret["data"]).map(decode).collect()
+}
+
+/// What to do about a credential's Secret that is not in `store`, where one like it may be.
+pub(super) fn missing_secret_hint(store: &dyn Store, wanted: &ObjectId) -> String {
+    let given = ["v1", ""].into_iter().flat_map(|version| store.list(version, "Secret"));
+    let given: BTreeSet<_> = given.map(|secret| ObjectId::of(&secret)).collect();
+    let neighbours = given.iter().filter(|id| id.namespace == wanted.namespace);
+    let misspelt = did_you_mean(&wanted.name, neighbours.map(|id| id.name.as_str()));
+    match (given.iter().find(|id| id.name == wanted.name), misspelt) {
+        (Some(id), _) if id.api_version.is_empty() => format!("give {id} `apiVersion: v1`"),
+        (Some(id), _) if id.namespace.is_empty() => {
+            format!("{id} has no namespace: give it `namespace: {}`", wanted.namespace)
+        }
+        (Some(id), _) => format!("there is {id}: make its namespace and the secretRef's agree"),
+        (None, Some(name)) => format!("did you mean `{name}`?"),
+        (None, None) => "pass that Secret with --function-credentials".into(),
+    }
 }
 
 /// The Secret to which `object` writes its connection details, if it names one.

@@ -52,6 +52,10 @@ impl Container {
     pub fn of_image(manifest: &FunctionManifest) -> Result<Self, Diagnostic> {
         let name = &manifest.name;
         match manifest.setting("runtime-docker-image").unwrap_or(&manifest.package) {
+            "" if manifest.setting("runtime") == Some("Docker") => Err(Diagnostic::new(format!(
+                "function {name:?} has the runtime Docker, but no Function gives its image"
+            ))
+            .with_hint("pass a Functions file that has its package, or drop the annotation")),
             "" => Err(Diagnostic::new(format!(
                 "cannot find function {name:?}: it is not built in, no Cargo workspace around the \
                  Composition has such a binary, and no Function gives its image"

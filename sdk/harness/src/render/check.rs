@@ -11,6 +11,8 @@ use crate::engine::Outcome;
 use crate::object::text;
 use crate::redact::Secrets;
 
+pub(super) const RESOURCE_HINT: &str = "correct the step that composes it";
+
 /// What the schemas say of a render.
 #[derive(Default)]
 pub struct SchemaFindings {
@@ -44,12 +46,11 @@ impl Rendered {
 }
 
 impl RenderedOperation {
-    /// Checks each resource. An Operation may apply a part of one, so no field is required.
+    /// Checks each resource, which may be only a part of an object that exists.
     pub fn check_against(&self, schemas: &Schemas) -> SchemaFindings {
         let mut check = Check::new(schemas, &self.secrets, self.operated.resources.values());
         for (key, object) in &self.operated.resources {
-            let found = check.kind_of(object).map(|kind| kind.check_apply(object));
-            check.report_resource(key, found.unwrap_or_default());
+            check.part(key, object, self.existing.get(key));
         }
         check.findings
     }
@@ -108,11 +109,26 @@ impl<'a> Check<'a> {
         self.report_resource(key, found);
     }
 
+    fn part(&mut self, key: &str, part: &Value, existing: Option<&Value>) {
+        let Some(kind) = self.kind_of(part) else { return };
+        let mut found = match existing.cloned() {
+            Some(mut old) => {
+                kind.admit(&mut old, None);
+                refused_or_pruned(kind, &kind.merged(&old, part), Some(&old))
+            }
+            None => [kind.silently_pruned(part), kind.check_part(part)].concat(),
+        };
+        // An apply must be able to read a status, but does not store it.
+        found.retain(|violation| {
+            !violation.is_under("status")
+                || !matches!(violation.reason, Reason::Invalid | Reason::Rule)
+        });
+        self.report_resource(key, found);
+    }
+
     fn report_resource(&mut self, key: &str, found: Vec<Violation>) {
         for violation in found {
-            let hint =
-                "correct the step that composes it; --explain shows which one sets the field";
-            self.report(&format!("resource {key:?}"), violation, hint);
+            self.report(&format!("resource {key:?}"), violation, RESOURCE_HINT);
         }
     }
 

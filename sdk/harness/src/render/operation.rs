@@ -1,13 +1,15 @@
 //! Renders an Operation, or the one that a CronOperation or a WatchOperation would create.
 
+use std::collections::BTreeMap;
+
 use crossfn_kube::Diagnostic;
 use crossfn_kube::yaml::Document;
 use serde_json::{Map, Value, json};
 
 use super::output::{context_document, result_document};
 use super::store::MemoryStore;
-use super::{Include, NOW, Surroundings, explain, warnings};
-use crate::engine::{self, Operated, Pipeline, Step};
+use super::{Include, NOW, Surroundings, errors, explain, warnings};
+use crate::engine::{self, Operated, Pipeline, Step, Store};
 use crate::functions::Functions;
 use crate::object::{ObjectId, items, set, text};
 use crate::redact::Secrets;
@@ -34,6 +36,8 @@ pub struct RenderedOperation {
     pub warnings: Vec<String>,
     context: Map<String, Value>,
     pub(super) secrets: Secrets,
+    /// Those of its resources that were given as existing, by key.
+    pub(super) existing: BTreeMap<String, Value>,
 }
 
 impl OperationRender {
@@ -49,13 +53,23 @@ impl OperationRender {
         let store = MemoryStore::new(objects.iter().chain(&self.watched), schemas);
         let steps = &Step::all_of(&document, "spec.pipeline")?;
         let pipeline = Pipeline { steps, functions, store: &store, context, timeout: *timeout };
-        let operated = engine::run_operation(document.value, &pipeline, NOW);
+        let mut operated = engine::run_operation(document.value, &pipeline, NOW);
+        if let Some(error) = &mut operated.failure {
+            errors::hide_secrets(error, &store, &operated.steps);
+        }
 
-        let mut warnings = warnings::of_steps(&operated.steps, &store);
+        let mut warnings =
+            Vec::from_iter(warnings::of_watch(&self.operation.value, self.watched.as_ref()));
+        warnings.extend(warnings::of_steps(&operated.steps, &store));
         warnings.extend(
             operated.resources.iter().flat_map(|(key, object)| lint::resource(key, object)),
         );
+        let existing = operated
+            .resources
+            .iter()
+            .filter_map(|(key, object)| Some((key.clone(), store.get(&ObjectId::of(object))?)));
         Ok(RenderedOperation {
+            existing: existing.collect(),
             operated,
             warnings,
             context: context.clone(),
@@ -72,9 +86,10 @@ impl OperationRender {
         let written = &self.operation.value;
         match (text(written, "/apiVersion"), text(written, "/kind")) {
             (API_VERSION, "Operation") => Ok("spec.pipeline"),
-            (API_VERSION, "CronOperation" | "WatchOperation") => Ok("spec.operationTemplate.spec.pipeline"),
-            _ => Err(load::wrong_kind(&self.operation, &format!("an Operation of {API_VERSION}"))
-                .with_hint("the arguments are an Operation, CronOperation or WatchOperation, then Functions")),
+            (API_VERSION, "CronOperation" | "WatchOperation") => {
+                Ok("spec.operationTemplate.spec.pipeline")
+            }
+            _ => Err(load::wrong_kind(&self.operation, &format!("an Operation of {API_VERSION}"))),
         }
     }
 
@@ -91,7 +106,10 @@ impl OperationRender {
         let mut operation =
             json!({"apiVersion": API_VERSION, "kind": "Operation", "spec": template["spec"]});
         set(&mut operation, &["metadata"], template["metadata"].clone());
-        set(&mut operation, &["metadata", "name"], written["metadata"]["name"].clone());
+        let name = text(written, "/metadata/name");
+        if !name.is_empty() {
+            set(&mut operation, &["metadata", "name"], name);
+        }
         Ok(operation)
     }
 }

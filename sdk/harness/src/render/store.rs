@@ -29,6 +29,10 @@ impl<'a> MemoryStore<'a> {
         self.objects.keys()
     }
 
+    pub fn objects(&self) -> impl Iterator<Item = &Value> {
+        self.objects.values().copied()
+    }
+
     pub fn secrets(&self) -> Secrets {
         let mut secrets = Secrets::default();
         self.objects.values().for_each(|object| secrets.add_object(object));
@@ -76,6 +80,11 @@ impl SchemaFiles {
         Ok(Self { documents: Arc::new(documents), others: Schemas::default() })
     }
 
+    /// Whether [`SchemaFiles::load`] takes in `path`, which is somewhere below its folder.
+    pub fn reads(path: &Path) -> bool {
+        path.is_dir() || is_json(path)
+    }
+
     /// Answers from `others` where no document has the kind.
     pub fn or(self, others: Schemas) -> Self {
         Self { others, ..self }
@@ -101,11 +110,15 @@ impl SchemaFiles {
     }
 }
 
+fn is_json(path: &Path) -> bool {
+    path.extension().is_some_and(|suffix| suffix == "json")
+}
+
 fn read_json_below(folder: &Path, documents: &mut Vec<(PathBuf, Value)>) -> Result<(), Diagnostic> {
     for path in load::folder_entries(folder)? {
         if path.is_dir() && !path.is_symlink() {
             read_json_below(&path, documents)?;
-        } else if path.extension().is_some_and(|suffix| suffix == "json") {
+        } else if is_json(&path) {
             let document = yaml::read_value(&path.to_string_lossy(), &yaml::read_bytes(&path)?)?;
             documents.push((path, document.value));
         }

@@ -3,15 +3,50 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crossfn::internal::pb;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::store::MemoryStore;
 use crate::engine::{self, Composed, Outcome, Reconciled, StepTrace};
 use crate::lint;
-use crate::object::{ObjectId, group};
+use crate::object::{ObjectId, RESOURCE_KEY, annotation, entries, group, label, text};
 use crate::xrd::Layout;
 
 const LARGEST_RESPONSE: usize = 4 << 20;
+
+pub(super) fn of_observed(observed: &[Value]) -> Vec<String> {
+    let nameless = observed.iter().filter(|object| text(object, "/metadata/name").is_empty());
+    let warning = |object| {
+        let (key, kind) = (annotation(object, RESOURCE_KEY), text(object, "/kind"));
+        format!("observed resource {key:?} ({kind}) is ignored: give it a metadata.name")
+    };
+    nameless.map(warning).collect()
+}
+
+/// Why a cluster would not start this run of a WatchOperation, if it would not.
+pub(super) fn of_watch(operation: &Value, watched: Option<&Value>) -> Option<String> {
+    if operation["kind"] != "WatchOperation" {
+        return None;
+    }
+    let Some(watched) = watched else {
+        return Some("the WatchOperation's steps get no watched resource: pass one with -w".into());
+    };
+    let (watch, id) = (&operation["spec"]["watch"], ObjectId::of(watched));
+    let [api_version, kind, namespace] =
+        ["/apiVersion", "/kind", "/namespace"].map(|field| text(watch, field));
+    let scope = if api_version != id.api_version || kind != id.kind {
+        format!("{kind} of {api_version}")
+    } else if !namespace.is_empty() && namespace != id.namespace {
+        format!("the namespace {namespace}")
+    } else {
+        let mut labels = entries(&watch["matchLabels"]);
+        let (key, value) = labels.find(|(key, value)| *value != label(watched, key))?;
+        format!("objects with the label {key}: {value}")
+    };
+    Some(format!(
+        "{id} of {} would not start the WatchOperation, which watches only {scope}",
+        id.api_version
+    ))
+}
 
 pub(super) fn of_composite(
     reconciled: &Reconciled,

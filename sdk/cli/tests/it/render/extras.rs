@@ -241,3 +241,26 @@ fn watch_renders_again_after_a_change_and_outlives_an_error() {
     fs::rename(folder.path("xr.new"), folder.path("xr.yaml")).unwrap();
     wait_for("title: Changed");
 }
+
+#[test]
+fn watch_ignores_its_own_output_and_files_that_are_not_read() {
+    let (folder, server) = (project(), Scripted::always(json!({})));
+    folder.write("more/a.yaml", existing("a")).write("more/deeper/b.yaml", "");
+    let mut command = folder.command();
+    command.args(RENDER).args(["--watch", "-x", "-e", "more"]);
+    command.args(["--function", &format!("fn={}", server.address)]);
+    let [stdout, stderr] =
+        ["more/out.yaml", "more/log"].map(|name| File::create(folder.path(name)).unwrap());
+    let _watching =
+        super::sources::Background(command.stdout(stdout).stderr(stderr).spawn().unwrap());
+    let log = || fs::read_to_string(folder.path("more/log")).unwrap();
+    let renders = || log().matches("watching for changes").count();
+
+    wait_until("it has rendered", || renders() >= 1);
+    folder.write("more/notes.txt", "").write("more/deeper/b.yaml", "# Changed");
+    // Long enough for a render that should not start. A slow machine cannot fail it.
+    std::thread::sleep(std::time::Duration::from_millis(600));
+    assert_eq!(renders(), 1, "{}", log());
+    folder.write("more/new.yaml", "kind: [");
+    wait_until("it has read the new file", || log().contains("new.yaml"));
+}

@@ -116,3 +116,28 @@ fn an_operation_refuses_what_a_cluster_would_not_run() {
     run("op.yaml", &[]).expect(1, &["has finished"]);
     folder.run(["render", "op.yaml", "composition.yaml"]).expect(1, &["crossfn operation render"]);
 }
+
+#[test]
+fn a_misspelt_kind_is_not_taken_for_swapped_arguments() {
+    for kind in ["COMPOSITION", "Composition."] {
+        let misspelt = with(composition("Site", &["fn"]), json!({"kind": kind}));
+        let ran = project().write("composition.yaml", misspelt).run(RENDER);
+        ran.expect(1, &["did you mean `kind: Composition`?"]);
+    }
+}
+
+#[test]
+fn the_docker_runtime_needs_an_image() {
+    let folder = project();
+    folder.write("composition.yaml", composition("Site", &["function-auto-ready"]));
+    let ran = folder.run(RENDER.iter().chain(&["-a", "render.crossplane.io/runtime=Docker"]));
+    ran.expect(1, &["has the runtime Docker, but no Function gives its image"]);
+}
+
+#[test]
+fn an_observed_resource_without_a_name_is_not_ignored_in_silence() {
+    let (folder, server) = (project(), Scripted::always(json!({})));
+    folder.write("o.yaml", with(super::existing("a"), json!({"metadata": {"name": ""}})));
+    render_with(&folder, &server, &["-o", "o.yaml"])
+        .expect(0, &[r#"observed resource "a" (ConfigMap) is ignored"#]);
+}
