@@ -16,8 +16,8 @@ use crossfn_kube::Diagnostic;
 use indicatif::HumanBytes;
 use serde_json::json;
 
-use crate::console;
 use crate::outcome::{Failure, Outcome, Verdict};
+use crate::{console, flags};
 use binary::Binary;
 use cargo::Crate;
 use metadata::Metadata;
@@ -38,12 +38,13 @@ pub struct Args {
     #[arg(long, value_name = "FILE", require_equals = true)]
     ca_roots: Option<Option<PathBuf>>,
     /// A path that ends in .xpkg, or any other for an OCI layout [default: DIR/NAME.oci]
-    #[arg(short, long, value_name = "PATH")]
+    #[arg(short, long, visible_alias = "out", value_name = "PATH", value_parser = flags::output_path())]
     output: Option<PathBuf>,
 }
 
 pub fn run(args: Args) -> Outcome {
     // Everything that can be refused comes before the build, which takes minutes.
+    require_folder(&args).map_err(Failure::Usage)?;
     let mut metadata = Metadata::load(&args.dir)?;
     let examples = examples::load(&args.dir)?;
     let roots = args.ca_roots.map(|file| roots::load(file.as_deref())).transpose()?;
@@ -80,6 +81,24 @@ pub fn run(args: Args) -> Outcome {
     console::note(format!("wrote {} ({})", output.display(), sizes.collect::<Vec<_>>().join("; ")));
     console::print(&format!("{}\n", package.root().digest))?;
     Ok(Verdict::Success)
+}
+
+fn require_folder(args: &Args) -> Result<(), Diagnostic> {
+    let dir = &args.dir;
+    let error = match dir.metadata() {
+        Ok(metadata) if metadata.is_dir() => return Ok(()),
+        Ok(_) => Diagnostic::new("this is not a folder")
+            .in_file(dir.display())
+            .with_hint("name the function's folder, which holds package/crossplane.yaml"),
+        Err(error) => Diagnostic::io("open the folder", dir, &error),
+    };
+    // Without `=`, the flag's file is taken for the function's folder.
+    Err(match args.ca_roots {
+        Some(None) => {
+            error.with_hint(format!("if it holds the CA roots, write --ca-roots={}", dir.display()))
+        }
+        _ => error,
+    })
 }
 
 fn build(

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crossfn_harness::internal::redact::{self, REDACTED};
 use crossfn_kube::{Diagnostic, yaml};
 use serde_json::Value;
 
@@ -22,9 +23,33 @@ pub fn load(dir: &Path) -> Result<Option<String>, Diagnostic> {
                 .iter()
                 .all(|field| document.value.get(field).is_some_and(Value::is_string))
             {
-                objects.push(document.value);
+                let mut public = redact::object(&document.value);
+                hide_in_text(&mut public);
+                if public != document.value {
+                    let file = file.display();
+                    console::note(format!(
+                        "the values of a Secret inside an object in {file} are redacted"
+                    ));
+                }
+                objects.push(public);
             }
         }
     }
     Ok((!objects.is_empty()).then(|| yaml::to_stream(&objects)))
+}
+
+/// Redacts each string that is a manifest with a Secret's values, as kubectl's annotation may be.
+fn hide_in_text(value: &mut Value) {
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(hide_in_text),
+        Value::Array(items) => items.iter_mut().for_each(hide_in_text),
+        // A template is source code, which says where values come from.
+        Value::String(text) if text.contains("Secret") && !text.contains("{{") => {
+            let manifests = yaml::values(text).unwrap_or_default();
+            if manifests.iter().any(|manifest| redact::object(manifest) != *manifest) {
+                *text = REDACTED.into();
+            }
+        }
+        _ => {}
+    }
 }

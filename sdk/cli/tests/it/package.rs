@@ -235,3 +235,28 @@ fn every_function_here_has_what_a_package_needs() {
         }
     }
 }
+
+#[test]
+fn a_secret_inside_an_example_loses_its_values() {
+    let home = Home::with_function();
+    let secret = r#"{"apiVersion": "v1", "kind": "Secret", "stringData": {"pin": "hunter2"}}"#;
+    let object = "apiVersion: a.b/v1\nkind: Object\n";
+    home.write(
+        "example/a.yaml",
+        format!("{object}spec: {{manifests: [{secret}], text: '{secret}'}}"),
+    );
+    home.crossfn("package --binary amd64 -o a.xpkg").expect(0, &["example/a.yaml are redacted"]);
+    let package = Package::open(&home.path("a.xpkg")).unwrap();
+    let all: BTreeMap<_, _> = package.images()[0].layers.iter().flat_map(files).collect();
+    let examples = String::from_utf8_lossy(&all[".up/examples.yaml"].1);
+    assert!(examples.contains("kind: Object") && !examples.contains("hunter2"), "{examples}");
+}
+
+#[test]
+fn an_argument_that_is_no_folder_is_named() {
+    let home = Home::with_function();
+    home.write("roots.pem", "");
+    home.crossfn("package --ca-roots roots.pem").refused(2, "write --ca-roots=roots.pem");
+    home.crossfn("package nowhere").refused(2, "cannot open the folder nowhere");
+    home.crossfn("package --binary amd64 -o -").expect(2, &["cannot write to stdout"]);
+}
