@@ -1,12 +1,13 @@
 //! `crossfn push`: a package to a registry.
 
 mod auth;
+mod login;
 mod reference;
 mod registry;
 mod transport;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crossfn_harness::internal::package::{Blob, Image, Package};
@@ -15,7 +16,7 @@ use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use crate::console;
-use crate::outcome::{Outcome, Verdict};
+use crate::outcome::{Failure, Outcome, Verdict};
 use reference::Reference;
 use registry::Registry;
 use transport::Transport;
@@ -29,13 +30,22 @@ pub struct Args {
     /// Use HTTP without TLS, which only a registry on loopback gets otherwise
     #[arg(long)]
     plain_http: bool,
-    /// How long the registry may be silent before a request is tried again
-    #[arg(long, default_value = "1m", value_parser = crate::flags::duration)]
+    /// How long the registry may be silent before a request is tried again, and a credential helper may take
+    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = crate::flags::duration)]
     timeout: Duration,
 }
 
 pub fn run(args: Args) -> Outcome {
-    let reference = Reference::parse(&args.reference).map_err(crate::outcome::Failure::Usage)?;
+    let reference = Reference::parse(&args.reference);
+    let fits_swapped = Path::new(&args.reference).exists()
+        || (reference.is_err() && Reference::parse(&args.package.to_string_lossy()).is_ok());
+    if fits_swapped && !args.package.exists() {
+        let error = Diagnostic::new("the first argument is no package: are the arguments swapped?");
+        return Err(Failure::Usage(
+            error.with_hint("the order is PACKAGE, then REGISTRY/REPOSITORY:TAG"),
+        ));
+    }
+    let reference = reference.map_err(Failure::Usage)?;
     let package = Package::open(&args.package)?;
     // An image that is no package would be pushed well enough, and then fail to install.
     let objects = package.objects()?;

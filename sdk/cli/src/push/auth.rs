@@ -2,12 +2,13 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use crossfn_kube::Diagnostic;
-use docker_credential::{CredentialRetrievalError, DockerCredential};
+use docker_credential::DockerCredential;
 use http_auth::ChallengeRef;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, WWW_AUTHENTICATE};
 use reqwest::{Method, RequestBuilder, Url};
 use serde_json::Value;
 
+use super::login;
 use super::reference::Reference;
 use super::transport::{Fault, Reply, Transport};
 
@@ -35,7 +36,7 @@ impl<'a> Auth<'a> {
     /// Prepares the header that a 401 reply asks for.
     pub async fn answer(&mut self, reply: &Reply, transport: &Transport) -> Result<(), Fault> {
         if self.credential.is_none() {
-            self.credential = Some(look_up(self.reference)?);
+            self.credential = Some(login::find(self.reference, transport.timeout)?);
         }
         let headers = reply.headers.get_all(WWW_AUTHENTICATE);
         let challenges: Vec<ChallengeRef<'_>> = headers
@@ -143,39 +144,4 @@ impl<'a> Auth<'a> {
 fn bad_token_service(what: &str) -> Diagnostic {
     Diagnostic::new(format!("the registry's token service gave {what}"))
         .with_hint("try again later, or tell whoever runs the registry")
-}
-
-/// Docker's credentials for the registry, or else Podman's.
-fn look_up(reference: &Reference) -> Result<Option<DockerCredential>, Diagnostic> {
-    use CredentialRetrievalError as Error;
-    let folder = std::env::var_os("DOCKER_CONFIG").map(Into::into);
-    let config = folder
-        .or_else(|| Some(std::env::home_dir()?.join(".docker")))
-        .map(|folder| folder.join("config.json"));
-    let podman = || Ok(docker_credential::get_podman_credential(&reference.registry).ok());
-    let Some(config) = config.filter(|config| config.exists()) else { return podman() };
-    let text = std::fs::read(&config).map_err(|error| Diagnostic::io("read", &config, &error))?;
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
-    // The library's own messages hold a helper's output, and so may hold a password.
-    let problem = match docker_credential::get_credential_from_reader(text, reference.login_name())
-    {
-        Ok(credential) => return Ok(Some(credential)),
-        Err(Error::NoCredentialConfigured | Error::ConfigNotFound) => return podman(),
-        Err(Error::HelperFailure { stdout, .. }) if stdout.contains("credentials not found") => {
-            return podman();
-        }
-        Err(Error::HelperFailure { helper, .. }) => {
-            format!("the credential helper `{helper}` failed")
-        }
-        Err(Error::HelperCommunicationError) => {
-            "cannot run the credential helper that this names".into()
-        }
-        Err(Error::MalformedHelperResponse) => "cannot read the credential helper's answer".into(),
-        Err(Error::CredentialDecodingError | Error::CredentialMismatchError) => {
-            "the credentials are damaged".into()
-        }
-        Err(Error::ConfigReadError) => "this is not a valid Docker configuration".into(),
-    };
-    let hint = format!("check that `docker login {}` works", reference.registry);
-    Err(Diagnostic::new(problem).in_file(config.display()).with_hint(hint))
 }

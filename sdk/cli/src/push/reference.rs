@@ -8,7 +8,7 @@ use reqwest::Url;
 const DOCKER_HUB: [&str; 3] = ["docker.io", "index.docker.io", "registry-1.docker.io"];
 
 /// `REGISTRY/REPOSITORY:TAG`. Nothing has a default, since Crossplane v2 has none either.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Reference {
     pub registry: String,
     pub repository: String,

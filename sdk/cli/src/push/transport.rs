@@ -78,7 +78,7 @@ impl PlainHttp {
 
 pub struct Transport {
     client: Client,
-    timeout: Duration,
+    pub timeout: Duration,
     pub plain_http: PlainHttp,
 }
 

@@ -230,3 +230,20 @@ fn gives_up_without_moving_the_tag() {
         assert!(registry.seen("PUT /v2").is_empty());
     }
 }
+
+#[test]
+fn a_stalled_helper_times_out_and_an_empty_configuration_has_no_logins() {
+    let registry = Registry::start(|_| Some(("401 No\r\nWWW-Authenticate: Basic realm=\"a\"", "")));
+    // It ends when its folder is removed, or else after half a minute.
+    let home = with_helper("for _ in $(seq 300); do [ -e asked ] || exit; sleep 0.1; done");
+    registry.push(&home, " --timeout 1s").refused(1, "helper gave no answer in 1s");
+    home.write(".docker/config.json", "\n");
+    registry.push(&home, "").refused(1, "none are stored");
+}
+
+#[test]
+fn swapped_arguments_are_named_as_such() {
+    let home = Home::with_function();
+    home.crossfn("package --binary amd64 --out a.xpkg").ok();
+    home.crossfn("push 127.0.0.1:1/team/f:v1 a.xpkg").refused(2, "are the arguments swapped?");
+}
