@@ -31,6 +31,8 @@ fn git_source(checkout: &Path) -> Option<String> {
 
 /// An SSH URL needs its user name. In any other, it is a token or comes with a password.
 fn without_credentials(url: &str) -> String {
+    // A query may hold a token too.
+    let url = url.split_once('?').map_or(url, |(url, _)| url);
     let (scheme, rest) = url.split_once("://").unwrap_or_default();
     match rest.split('/').next().and_then(|authority| authority.rfind('@')) {
         Some(at) if scheme != "ssh" => format!("{scheme}://{}", &rest[at + 1..]),

@@ -36,6 +36,13 @@ impl Sdk {
             )
             .with_hint("leave them out, and let a git credential helper supply them"));
         }
+        if url.query().is_some() || url.fragment().is_some_and(|commit| commit.contains(['=', '?']))
+        {
+            return Err(Diagnostic::new(
+                "the SDK's URL has parameters, which may be credentials and would end up in Cargo.toml",
+            )
+            .with_hint("leave them out: name a commit as URL#COMMIT, and let a git credential helper log in"));
+        }
         let commit = url.fragment().map(str::to_owned);
         url.set_fragment(None);
         Ok(Self::Git { url, commit })

@@ -35,6 +35,8 @@ fn takes_a_git_url_but_no_credentials() {
 
     home.crossfn("new b --sdk https://me:token@git.example.org/crossfn")
         .refused(1, "holds credentials");
+    home.crossfn("new b --sdk https://git.example.org/crossfn?private_token=abc")
+        .refused(1, "has parameters");
     home.crossfn("new b --sdk nowhere").refused(1, "no checkout of crossfn at nowhere");
     assert!(!home.path("function-b").exists());
 }
