@@ -12,8 +12,8 @@ use crossfn_harness::internal::schemas;
 use crossfn_kube::Diagnostic;
 use crossfn_kube::schema::{Kind, Schemas};
 
-use crate::console;
 use crate::outcome::{Outcome, Verdict};
+use crate::{console, flags};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +22,7 @@ pub struct Args {
     schemas: Vec<PathBuf>,
 
     /// The module to write: one file if the path ends in .rs, else a folder with a mod.rs.
-    #[arg(long, short, value_name = "PATH")]
+    #[arg(long, short, visible_alias = "output", value_name = "PATH", value_parser = flags::output_path())]
     out: PathBuf,
 
     /// Only this kind, as KIND, KIND.GROUP or GROUP/VERSION/KIND. Without it, every kind.
@@ -44,13 +44,21 @@ pub fn run(args: Args) -> Outcome {
 
     if !args.check {
         plan.carry_out()?;
+        for (path, _) in plan.changes().filter(|(_, stays)| !stays) {
+            console::note(format!("removed {}, which the schemas no longer give", path.display()));
+        }
         let plural = if kinds.len() == 1 { "" } else { "s" };
         console::note(format!("wrote {} model{plural} to {}", kinds.len(), args.out.display()));
         return Ok(Verdict::Success);
     }
     let mut verdict = Verdict::Success;
-    for path in plan.changed_paths() {
-        let stale = Diagnostic::new("is not what the schemas give").in_file(path.display());
+    for (path, stays) in plan.changes() {
+        let problem = match (stays, path.exists()) {
+            (false, _) => "is left over: the schemas no longer give it",
+            (true, false) => "does not exist",
+            (true, true) => "is not what the schemas give",
+        };
+        let stale = Diagnostic::new(problem).in_file(path.display());
         console::error(&stale.with_hint("run this command without --check"));
         verdict = Verdict::Findings;
     }

@@ -53,8 +53,9 @@ impl Plan {
         Ok(Self(changes))
     }
 
-    pub fn changed_paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.0.keys()
+    /// Each file that changes, and whether it is there afterwards.
+    pub fn changes(&self) -> impl Iterator<Item = (&PathBuf, bool)> {
+        self.0.iter().map(|(path, text)| (path, text.is_some()))
     }
 
     pub fn carry_out(&self) -> Result<(), Diagnostic> {

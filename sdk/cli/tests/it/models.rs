@@ -166,12 +166,14 @@ fn only_generated_files_are_replaced_or_removed() {
         names.map(|name| name.into_string().unwrap()).collect::<Vec<_>>().join(" ")
     };
 
+    run(&["--check"]).expect(1, &["out/mod.rs: does not exist"]);
+    run(&["--output", "-"]).expect(2, &["cannot write to stdout"]);
     run(&[]).expect(0, &["wrote 3 models"]);
     run(&["--check"]).expect(0, &[]);
     let one = ["--kind", "awkward.example.org/v2/Option"];
-    run(&[one[0], one[1], "--check"]).expect(1, &["out/mod_.rs", "without --check"]);
+    run(&[one[0], one[1], "--check"]).expect(1, &["out/mod_.rs: is left over", "without --check"]);
     assert_eq!(files(), "common.rs mine.rs mod.rs mod_.rs option_v1.rs option_v2.rs");
-    run(&one).expect(0, &["wrote 1 model "]);
+    run(&one).expect(0, &["wrote 1 model ", "removed out/mod_.rs"]);
     assert_eq!(files(), "common.rs mine.rs mod.rs option.rs");
 
     folder.write("out/mod.rs", "mod mine;");
