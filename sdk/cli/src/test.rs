@@ -29,7 +29,8 @@ pub struct Args {
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
 
-    /// XRDs and CRDs with which to check every case, besides those that its suite names.
+    /// XRDs and CRDs with which to check every case, besides those that its suite names: a file, a
+    /// folder or a package. Repeat it, or separate with commas.
     #[arg(long, value_name = "PATH", value_delimiter = ',')]
     schemas: Vec<PathBuf>,
 

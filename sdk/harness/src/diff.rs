@@ -15,7 +15,7 @@ use self::fleet::{Fleet, Member, Stranger};
 use self::immutable::Immutable;
 pub use self::report::Diff;
 use self::report::XrDiff;
-use crate::inputs::{Input, Inputs, check_inputs};
+use crate::inputs::{Input, Inputs};
 use crate::object::ObjectId;
 use crate::parallel;
 use crate::simulate::{Definitions, Installation, Problem};
@@ -44,11 +44,11 @@ impl Comparison {
         let (definitions, new) = (old.read_definitions()?, new.read_definitions()?);
         let objects = [Input::objects(xrs)?, Input::objects(&old.observed)?].concat();
         let Fleet { members, strangers, others } = Fleet::sort(objects, &definitions)?;
-        let old = old.install_with(definitions, others)?;
+        let installation = old.install_with(definitions, others)?;
         // A fault in the old inputs may be what the change is for.
-        check_inputs(&old.schemas, &new)?;
+        old.check_compositions(&installation.schemas, &new)?;
         Ok(Self {
-            old,
+            old: installation,
             new: Arc::new(new),
             new_functions: None,
             members,

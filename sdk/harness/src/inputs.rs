@@ -149,7 +149,14 @@ impl Inputs {
 
     /// The required objects, and then the credentials.
     pub(crate) fn read_surroundings(&self) -> Result<Vec<Value>, Diagnostic> {
-        Ok([Input::objects(&self.required)?, Input::objects(&self.credentials)?].concat())
+        let mut objects = Input::objects(&self.required)?;
+        for input in &self.credentials {
+            objects.extend(match input {
+                Input::Path(path) => load::credentials(path)?,
+                Input::Inline(_) => vec![input.first("a Secret")?.value],
+            });
+        }
+        Ok(objects)
     }
 
     pub(crate) fn timeout(&self) -> Duration {
@@ -158,7 +165,7 @@ impl Inputs {
 
     fn install(&self) -> Result<Installation, Diagnostic> {
         let installation = self.install_with(self.read_definitions()?, Vec::new())?;
-        check_inputs(&installation.schemas, &installation.definitions)?;
+        self.check_compositions(&installation.schemas, &installation.definitions)?;
         Ok(installation)
     }
 
@@ -189,12 +196,20 @@ impl Inputs {
         }
         Ok(schemas)
     }
-}
 
-/// Refuses Compositions that give a step an input which its schema does not allow.
-pub(crate) fn check_inputs(schemas: &Schemas, definitions: &Definitions) -> Result<(), Diagnostic> {
-    let all = [&definitions.composition].into_iter().chain(&definitions.library.compositions);
-    schemas::refuse(all.flat_map(|each| schemas::check_inputs(schemas, each.document())))
+    /// Refuses Compositions that a cluster would, if schemas were given.
+    pub(crate) fn check_compositions(
+        &self,
+        schemas: &Schemas,
+        definitions: &Definitions,
+    ) -> Result<(), Diagnostic> {
+        let all = [&definitions.composition].into_iter().chain(&definitions.library.compositions);
+        let mut errors = Vec::new();
+        for composition in all.filter(|_| !self.schemas.is_empty()) {
+            errors.extend(schemas::check_composition(schemas, composition)?);
+        }
+        schemas::refuse(errors)
+    }
 }
 
 fn needed(input: Option<&Input>, expected: &str) -> Result<Document, Diagnostic> {

@@ -104,7 +104,12 @@ impl Secrets {
             let is_secret = self.values.contains(text.as_bytes()) || !self.find(text).is_empty();
             if is_secret { REDACTED } else { text }.to_owned()
         };
-        rewrite(value, &whole, &|key| replace(key, self.find(key)));
+        rewrite(value, &whole, &|key| self.without(key));
+    }
+
+    /// `text` with each known secret replaced.
+    pub(crate) fn without(&self, text: &str) -> String {
+        replace(text, self.find(text))
     }
 
     /// The parts of `text` that are a known secret. They may overlap.
@@ -208,7 +213,7 @@ mod tests {
     fn shown(text: &str) -> String {
         let mut secrets = Secrets::default();
         secrets.add(PASSWORD.as_bytes());
-        replace(text, secrets.find(text))
+        secrets.without(text)
     }
 
     #[test]

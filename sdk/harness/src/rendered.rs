@@ -9,7 +9,7 @@ use crossfn_kube::yaml::Document;
 use serde_json::Value;
 
 use crate::engine::Outcome;
-use crate::inputs::{Input, Inputs, check_inputs};
+use crate::inputs::{Input, Inputs};
 use crate::object::{is_secret, items};
 use crate::render::{self, OperationRender, Render, SchemaFiles, Surroundings};
 use crate::simulate::{Redactor, Simulation, StepResult, held_keys, is_ready, no_such_resource};
@@ -98,7 +98,7 @@ impl Rendered {
             true => Schemas::default(),
             false => inputs.read_schemas(&definitions)?,
         };
-        check_inputs(&schemas, &definitions)?;
+        inputs.check_compositions(&schemas, &definitions)?;
         schemas::refuse(schemas::check_object(
             &schemas,
             &Document::from_value("the XR", xr.clone()),

@@ -7,6 +7,7 @@ use crossfn_kube::Diagnostic;
 use crossfn_kube::schema::{Schemas, Violation};
 use crossfn_kube::yaml::{self, Document};
 
+use crate::composition::Composition;
 use crate::functions::builtin_functions;
 use crate::load::folder_entries;
 use crate::object::{group, items, text};
@@ -136,6 +137,21 @@ pub fn check_inputs(schemas: &Schemas, document: &Document) -> Vec<Diagnostic> {
         found.into_iter().flatten().map(move |violation| locate(violation, &input))
     };
     step_inputs(document).into_iter().flat_map(check).collect()
+}
+
+/// What is wrong with a Composition and its steps' inputs.
+pub fn check_composition(
+    schemas: &Schemas,
+    composition: &Composition,
+) -> Result<Vec<Diagnostic>, Diagnostic> {
+    let document = composition.document();
+    let own = match schemas.of(&document.value) {
+        // A legacy one is not what a cluster would get.
+        _ if composition.converted => Vec::new(),
+        Some(_) => check_object(schemas, document),
+        None => check_object(&of_compositions()?, document),
+    };
+    Ok([own, check_inputs(schemas, document)].concat())
 }
 
 /// Why a user could not create this object.

@@ -1,7 +1,5 @@
 //! CompositeResourceDefinitions, and the two layouts of an XR that they choose between.
 
-use std::path::Path;
-
 use crossfn_kube::Diagnostic;
 use crossfn_kube::schema::Kind;
 use crossfn_kube::yaml::Document;
@@ -52,11 +50,6 @@ pub struct Xrd {
 }
 
 impl Xrd {
-    /// Reads the first object in a file.
-    pub fn load(path: &Path) -> Result<Self, Diagnostic> {
-        Self::new(load::first(path, "a CompositeResourceDefinition")?)
-    }
-
     /// Checks that `document` is an XRD, and reads its schemas.
     pub fn new(document: Document) -> Result<Self, Diagnostic> {
         if document.value["kind"] != "CompositeResourceDefinition" {

@@ -38,16 +38,10 @@ impl SchemaCheck {
         self.report(schemas::check_object(&self.schemas, document));
     }
 
-    /// The Composition itself and its steps' inputs. A legacy one is not what a cluster would get.
     pub fn composition(&mut self, composition: &Composition) -> Result<(), Diagnostic> {
-        let document = composition.document();
-        if self.is_on && !composition.converted {
-            match self.schemas.of(&document.value) {
-                Some(_) => self.object(document),
-                None => self.report(schemas::check_object(&schemas::of_compositions()?, document)),
-            }
+        if self.is_on {
+            self.report(schemas::check_composition(&self.schemas, composition)?);
         }
-        self.inputs(document);
         Ok(())
     }
 

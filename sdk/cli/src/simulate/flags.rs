@@ -24,7 +24,8 @@ pub struct ClusterFlags {
     #[arg(long, value_name = "PATH", value_delimiter = ',')]
     compositions: Vec<PathBuf>,
 
-    /// XRDs and CRDs, by which inputs and resources are checked and their status is filled.
+    /// XRDs and CRDs, by which inputs and resources are checked and their status is filled: a file,
+    /// a folder or a package. Repeat it, or separate with commas.
     #[arg(long, value_name = "PATH", value_delimiter = ',')]
     schemas: Vec<PathBuf>,
 

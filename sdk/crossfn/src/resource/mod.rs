@@ -17,6 +17,7 @@ use serde::{Serialize, Serializer};
 pub use self::composite::{Claim, Composite, Metadata};
 pub use self::condition::Condition;
 pub(crate) use self::health::RESOURCES_HEALTHY;
+#[cfg(feature = "internal")]
 pub(crate) use self::hold::field_manager;
 pub use self::managed::{DeletionPolicy, ManagementPolicy, ProviderConfigRef};
 pub use self::name::child_name;

@@ -187,6 +187,7 @@ impl Report<'_> {
 
     fn fields(&self, old: &Value, new: &Value) -> Vec<String> {
         let lines = changes::between(old, new).into_iter().map(|mut change| {
+            change.path = self.secrets.without(&change.path);
             change.old.iter_mut().chain(&mut change.new).for_each(|value| self.secrets.hide(value));
             let line = change.to_string();
             match line.char_indices().nth(WIDEST) {
