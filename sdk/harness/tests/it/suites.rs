@@ -230,3 +230,15 @@ fn a_change_of_kind_must_be_named_as_a_deletion() {
         json!({"mode": "render", "inputs": {"observed": observed}, "expect": {"count": 2}});
     assert_fails(rendered, "a changes its kind");
 }
+
+#[test]
+fn a_file_of_credentials_is_never_quoted() {
+    let files = Files::new(json!({}));
+    files.write("login.yaml", "password: hunter22");
+    let case =
+        json!({"name": "case", "inputs": {"credentials": "login.yaml"}, "expect": {"ready": true}});
+    let path = files.write("app.test.yaml", json!({"version": 1, "cases": [case]}));
+    let report = Suites::new(path).function(NAME, Function::from_fn(script)).run().unwrap_err();
+    let report = report.to_string();
+    assert!(report.contains("expected a Secret") && !report.contains("hunter"), "{report}");
+}
