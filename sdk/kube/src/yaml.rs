@@ -9,6 +9,7 @@ mod parse;
 mod quoting;
 mod repair;
 mod scalar;
+mod simple;
 mod stream;
 mod unique;
 pub mod v3;

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::parse::{self, Budget, Position, SyntaxError, Trailing, Tree};
 use super::scalar::Scalar;
+use super::simple;
 use crate::Diagnostic;
 
 /// The text of one document.
@@ -81,7 +82,8 @@ fn read_yaml(text: &str, trailing: Trailing) -> Documents<'_> {
         let text = &rest[..end.unwrap_or(rest.len())];
         // Files that were joined with `cat` keep their byte order marks.
         let section = Section { text: text.trim_start_matches('\u{feff}'), lines_before };
-        match parse::document(section.text, trailing, &mut budget) {
+        let in_full = || parse::document(section.text, trailing, &mut budget);
+        match simple::document(section.text).map(|value| Ok(Some(value))).unwrap_or_else(in_full) {
             Ok(None | Some(Value::Null)) => {}
             Ok(Some(value)) => documents.push((section, value)),
             Err(error) => return Err(Fault { section, error }),
