@@ -229,13 +229,17 @@ impl Response {
         if mode == Mode::Merge && self.plan.relay.resources.contains(key.as_ref()) {
             return Ok(());
         }
-        let earlier =
-            self.desired_wire(key.as_ref()).and_then(|earlier| earlier.resource.as_deref());
-        let earlier = earlier.filter(|_| mode == Mode::Merge);
-        let body =
-            resource.and_then(|resource| prepare(resource, earlier, self.request.is_operation()));
-        let body = body.map_err(|error| error.in_place(format_args!("cannot compose {key:?}")))?;
-        let entry = self.desired_entry(key.as_ref());
+        let is_operation = self.request.is_operation();
+        let prepared = |earlier| {
+            let body = resource.and_then(|resource| prepare(resource, earlier, is_operation));
+            body.map_err(|error| error.in_place(format_args!("cannot compose {key:?}")))
+        };
+        let Some(entry) = self.desired_mut(key.as_ref()) else {
+            let body = prepared(None)?;
+            self.desired_entry(key.as_ref()).resource = Some(body);
+            return Ok(());
+        };
+        let body = prepared(entry.resource.as_deref().filter(|_| mode == Mode::Merge))?;
         entry.resource = Some(body);
         if mode == Mode::Replace {
             entry.ready = pb::Ready::Unspecified.into();

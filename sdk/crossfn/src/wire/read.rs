@@ -100,12 +100,18 @@ impl<'a> Entries<'a> {
     /// The last entry of each key, sorted by key.
     pub fn distinct(self) -> Result<Vec<Entry<'a>>, Malformed> {
         let mut entries = Vec::with_capacity(8);
+        let mut is_distinct = true;
         for entry in self {
-            entries.push(entry?);
+            let entry = entry?;
+            let follows = |last: &Entry<'_>| compare_keys(last.key, entry.key).is_lt();
+            is_distinct = is_distinct && entries.last().is_none_or(follows);
+            entries.push(entry);
         }
-        entries.reverse();
-        entries.sort_by(|left, right| compare_keys(left.key, right.key));
-        entries.dedup_by_key(|entry| entry.key);
+        if !is_distinct {
+            entries.reverse();
+            entries.sort_by(|left, right| compare_keys(left.key, right.key));
+            entries.dedup_by(|left, right| compare_keys(left.key, right.key).is_eq());
+        }
         Ok(entries)
     }
 
