@@ -49,10 +49,12 @@ impl<'a> Node<'a> {
         while !bytes.is_empty() {
             let (key, payload) = field(&mut bytes)?;
             node = match (u8::try_from(key), node) {
-                // Protobuf would join the parts. No encoder splits them, and half would be wrong.
-                (Ok(tag::STRUCT), Node::Struct(_)) | (Ok(tag::LIST), Node::List(_)) => {
-                    return Err(Malformed::Protobuf);
-                }
+                // Protobuf would join the parts, or read both and keep the last. No encoder writes
+                // two, and the first would be passed on unchecked.
+                (
+                    Ok(tag::STRING | tag::STRUCT | tag::LIST | tag::NULL | tag::BOOL | tag::NUMBER),
+                    Node::String(_) | Node::Struct(_) | Node::List(_),
+                ) => return Err(Malformed::Protobuf),
                 (Ok(tag::STRING), _) => Node::String(payload),
                 (Ok(tag::STRUCT), _) => Node::Struct(payload),
                 (Ok(tag::LIST), _) => Node::List(payload),
@@ -133,10 +135,14 @@ impl<'a> Entries<'a> {
         let mut entry = Entry { key: &[], value: &[], whole: &start[..start.len() - self.0.len()] };
         while !body.is_empty() {
             let (key, payload) = field(&mut body)?;
-            match u8::try_from(key) {
-                Ok(tag::FIRST) => entry.key = payload,
-                Ok(tag::ENTRY_VALUE) => entry.value = payload,
-                _ => {}
+            let part = match u8::try_from(key) {
+                Ok(tag::FIRST) => &mut entry.key,
+                Ok(tag::ENTRY_VALUE) => &mut entry.value,
+                _ => continue,
+            };
+            // As in a `Value`, a second would hide the first from every check.
+            if !std::mem::replace(part, payload).is_empty() {
+                return Err(Malformed::Protobuf);
             }
         }
         Ok(Some(entry))
@@ -260,7 +266,7 @@ fn short_field(bytes: &[u8]) -> Option<(u8, &[u8], &[u8])> {
 fn field<'a>(bytes: &mut &'a [u8]) -> Result<(u64, &'a [u8]), Malformed> {
     let key = varint(bytes)?;
     let length = match key & 7 {
-        _ if key < 8 => return Err(Malformed::Protobuf),
+        _ if key < 8 || key > u32::MAX.into() => return Err(Malformed::Protobuf),
         2 => usize::try_from(varint(bytes)?).map_err(|_| Malformed::Protobuf)?,
         0 => {
             let mut rest = *bytes;

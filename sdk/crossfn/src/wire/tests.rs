@@ -210,6 +210,28 @@ fn an_entry_may_have_its_value_first_repeat_or_hold_unknown_fields() {
 }
 
 #[test]
+fn damage_cannot_hide_behind_a_second_key_value_or_kind() {
+    let (key, value) =
+        (|it| delimited(tag::FIRST, it), |it: &[u8]| delimited(tag::ENTRY_VALUE, it));
+    let (sound, damaged) = (delimited(tag::STRING, b"a"), delimited(tag::STRUCT, &[0]));
+    let check = |parts: &[Vec<u8>]| validate(&delimited(tag::FIRST, &parts.concat()));
+    assert_eq!(check(&[key(b"a"), value(&sound)]), Ok(()));
+    for parts in [
+        &[key(b"\xff"), key(b"a"), value(&sound)][..],
+        &[key(b"a"), value(&damaged), value(&sound)],
+        &[key(b"a"), value(&[&damaged[..], &sound].concat())],
+    ] {
+        assert_eq!(check(parts), Err(Malformed::Protobuf));
+    }
+}
+
+#[test]
+fn an_unknown_field_needs_a_number_that_protobuf_allows() {
+    assert_eq!(validate(&[0xf8, 0xff, 0xff, 0xff, 0x0f, 0]), Ok(()));
+    assert_eq!(validate(&[0x80, 0x80, 0x80, 0x80, 0x10, 0]), Err(Malformed::Protobuf));
+}
+
+#[test]
 fn a_number_is_never_silently_another() {
     let read = |number| deserialize::<i64>(Node::Number(number)).map_err(|error| error.to_string());
     assert_eq!(read(-9007199254740992.0), Ok(-9007199254740992));
