@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use crossfn_kube::Diagnostic;
@@ -51,6 +52,20 @@ pub fn progress(message: impl Display) -> ProgressBar {
         spinner.enable_steady_tick(Duration::from_millis(100));
     }
     spinner
+}
+
+/// As [`progress`], for a wait that would look like a hang in a log too.
+pub fn long_wait(message: &str) -> (ProgressBar, mpsc::Sender<()>) {
+    let (spinner, (guard, ended)) = (progress(message), mpsc::channel());
+    if spinner.is_hidden() {
+        let message = message.to_owned();
+        std::thread::spawn(move || {
+            if ended.recv_timeout(Duration::from_secs(5)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                remark(format_args!("{message}...\n"));
+            }
+        });
+    }
+    (spinner, guard)
 }
 
 /// A bar that counts `things` on a terminal, once it is given a length.

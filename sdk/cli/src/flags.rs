@@ -58,7 +58,7 @@ impl FunctionFlags {
 
 /// A pool that shows its progress, and that an interrupt closes.
 pub fn pool() -> Pool {
-    let pool = Pool::with_progress(|message| Box::new(console::progress(message)));
+    let pool = Pool::with_progress(|message| Box::new(console::long_wait(message)));
     interrupt::close_on_signal(&pool);
     pool
 }

@@ -10,11 +10,12 @@ use clap::ValueEnum;
 use crossfn_harness::Propagation;
 use crossfn_harness::internal::inputs::Input;
 use crossfn_harness::internal::simulate::Report;
+use crossfn_kube::Diagnostic;
 use serde::Serialize;
 
 pub use self::flags::ClusterFlags;
 use crate::console;
-use crate::outcome::{Outcome, Verdict};
+use crate::outcome::{Failure, Outcome, Verdict};
 
 /// The version of the JSON that `simulate` and `diff` print.
 const JSON_VERSION: u32 = 1;
@@ -60,6 +61,12 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Outcome {
+    let stray = args.functions.as_ref().filter(|path| args.delete.is_some() && !path.exists());
+    if let Some(word) = stray.filter(|path| path.as_os_str() == "foreground") {
+        let error =
+            Diagnostic::new(format!("`{}` is taken for the Functions file", word.display()));
+        return Err(Failure::Usage(error.with_hint("write --delete=foreground")));
+    }
     let mut inputs = args.cluster.inputs(&args.composition, args.functions.as_deref())?;
     inputs.xr = Some(Input::Path(args.xr));
     let simulation = inputs.start()?;

@@ -4,6 +4,7 @@ use bytes::Bytes;
 use serde::Serialize;
 use serde_json::Value;
 
+pub use crate::response::is_reason_of_waits;
 pub use crate::wire::pb;
 use crate::{DataError, Verbatim, wire};
 

@@ -139,6 +139,7 @@ impl Comparison {
                 && !finding.is(Problem::UnusedStandIn)
                 && !known.contains(finding)
         });
+        diff.findings.extend(after.newly_held(&before));
         Ok(())
     }
 }

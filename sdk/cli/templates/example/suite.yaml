@@ -1,4 +1,7 @@
 version: 1
+inputs:
+  # With the CRD of the step's input, a misspelt field in the Composition fails each case.
+  schemas: ../package/input.yaml
 cases:
 - name: the first reconcile composes only the Deployment
   mode: render

@@ -191,3 +191,8 @@ fn a_repeated_key_in_the_stand_ins_is_refused() {
         ran.stderr
     );
 }
+
+#[test]
+fn a_cascade_without_its_equals_sign_is_named() {
+    simulate(&["--delete", "foreground"]).expect(2, &["write --delete=foreground"]);
+}

@@ -29,6 +29,8 @@ pub use self::require::{Required, RequiredSchema, Selector};
 pub use self::wait::Wait;
 #[cfg(feature = "internal")]
 pub(crate) use self::wait::held_keys;
+#[cfg(feature = "internal")]
+pub use self::wait::is_reason_of_waits;
 use crate::request::{resources_of, top_level};
 use crate::wire::{self, pb};
 use crate::{Condition, DataError, FieldPath, Object, Request, Resource, Result, Verbatim};

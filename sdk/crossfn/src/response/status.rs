@@ -56,7 +56,11 @@ impl Response {
         build: impl FnOnce(&Needs<'_>) -> Result<T>,
     ) -> Result {
         let status = [Segment::Field("status".into())];
-        let path: FieldPath = status.iter().chain(field.to_path()?.segments()).cloned().collect();
+        let field = field.to_path()?;
+        if field.segments().len() > 1 && field.segments().starts_with(&status) {
+            bail!("cannot set {field}: the path starts below `status`, so leave that out");
+        }
+        let path: FieldPath = status.iter().chain(field.segments()).cloned().collect();
         let built = self.with_needs(None, build);
         let value = match built.map_err(|error| error.context(format_args!("cannot set {path}")))? {
             Ok(value) => sendable(wire::encode(&value))

@@ -215,3 +215,14 @@ fn a_status_list_ends_before_its_first_unknown_item() {
         Some("desired XR: status.ids[0]: a later item is set, but this one is not")
     );
 }
+
+#[test]
+fn a_status_path_that_repeats_status_is_refused() {
+    let fatal = |field: &'static str| {
+        let rsp =
+            call(app().observed("a", live("a")), move |_, rsp| rsp.status_from(field, "a", ID));
+        rsp.fatal_message().map(String::from)
+    };
+    assert!(fatal("status.id").unwrap().contains("leave that out"));
+    assert_eq!(fatal("status"), None);
+}

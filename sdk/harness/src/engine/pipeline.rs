@@ -150,13 +150,14 @@ impl Pipeline<'_> {
             let response = self.run_step(step, request, &mut time_left, &mut trace);
             let results = response.map(|response| trace.finish(response));
             (desired, context) = (trace.desired.clone(), trace.context.clone());
+            let unmatched = trace.unmatched.values().next().map(|selector| selector.kind.clone());
             traces.push(trace);
             let results = results.map_err(|error| {
                 events.truncate(earlier_events);
                 error.context(format_args!("cannot run pipeline step {:?}", step.name))
             })?;
             for result in results {
-                events.push(self.to_event(step, result)?);
+                events.push(self.to_event(step, result, unmatched.as_deref())?);
             }
         }
         Ok(())
@@ -217,14 +218,24 @@ impl Pipeline<'_> {
         Ok(pb::Credentials { source: Some(pb::credentials::Source::CredentialData(data)) })
     }
 
-    fn to_event(&self, step: &Step, result: pb::Result) -> Result<Event, Failure> {
+    /// `unmatched` is a kind that the step required in vain.
+    fn to_event(
+        &self,
+        step: &Step,
+        result: pb::Result,
+        unmatched: Option<&str>,
+    ) -> Result<Event, Failure> {
         let (name, text) = (quote(step.name.as_bytes()), &result.message);
         let message = match result.severity() {
             pb::Severity::Fatal => {
                 let message = format!("pipeline step {name} returned a fatal result: {text}");
-                let hint = self
-                    .functions
-                    .version_note(&step.function)
+                let supply = |kind| {
+                    format!("it requires a {kind} that is not among the required resources (-e)")
+                };
+                let hint = unmatched
+                    .filter(|kind| text.contains(kind))
+                    .map(supply)
+                    .or_else(|| self.functions.version_note(&step.function))
                     .unwrap_or_else(|| FATAL_HINT.into());
                 let error = Diagnostic::new(message).with_hint(hint);
                 return Err(Failure { error, fatal_result: true });

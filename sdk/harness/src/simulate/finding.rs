@@ -31,6 +31,7 @@ pub(crate) enum Problem {
     UnusedStandIn,
     FaultDeletes,
     Stuck,
+    NewlyHeld,
 }
 
 impl Problem {
@@ -66,6 +67,9 @@ impl Problem {
                 "fault-deletes",
                 "keep returning a resource that exists, even while what it needs is missing",
             ),
+            Self::NewlyHeld => {
+                ("newly-held", "check what it waits for; until then no change reaches it")
+            }
             Self::Stuck => ("stuck", "a cluster would need someone to step in"),
         }
     }

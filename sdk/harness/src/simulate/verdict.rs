@@ -4,7 +4,7 @@ use crossfn::Severity;
 use serde_json::Value;
 
 use super::composite::Pass;
-use super::{Cluster, Finding, Problem, is_ready};
+use super::{Cluster, Finding, Problem, Simulation, is_ready};
 use crate::engine::conditions::{self, Condition};
 use crate::world::Id;
 
@@ -41,16 +41,14 @@ impl Cluster {
         let mut details = Vec::new();
         for (id, pass) in &self.passes {
             let Some(xr) = self.world.get(id).filter(|xr| !is_ready(xr)) else { continue };
-            let telling = |condition: &Condition| {
-                condition.status == "False"
-                    && (!condition.is_system() || condition.reason == "ReconcilePaused")
-            };
-            let conditions = conditions::all(xr).into_iter().filter(telling);
-            details.extend(
-                conditions.map(|condition| format!("{}: {}", self.name(id), describe(&condition))),
-            );
+            details.extend(self.complaints(id));
+            let waits = conditions::all(xr).iter().any(reports_waits);
             for resource in pass.unready.iter().filter(|id| !self.passes.contains_key(id)) {
                 let object = self.world.get(resource).map(|object| &**object);
+                // The SDK marks what is waited on as not ready, and the wait is the cause.
+                if waits && object.is_some_and(is_ready) {
+                    continue;
+                }
                 details.push(format!("{}: {}", self.name(resource), why_unready(resource, object)));
             }
             let warnings =
@@ -63,6 +61,20 @@ impl Cluster {
                 .found(format!("{} never becomes Ready", self.root))
                 .with_details(details),
         )
+    }
+
+    /// What an XR's conditions say is wrong, with a line for each wait.
+    fn complaints(&self, id: &Id) -> Vec<String> {
+        let all = self.world.get(id).map(|xr| conditions::all(xr)).unwrap_or_default();
+        let telling = all.iter().filter(|condition| {
+            condition.status == "False"
+                && (!condition.is_system() || condition.reason == "ReconcilePaused")
+        });
+        let lines = telling.flat_map(|condition| match reports_waits(condition) {
+            true => condition.message.split("; ").map(String::from).collect(),
+            false => vec![describe(condition)],
+        });
+        lines.map(|line| format!("{}: {line}", self.name(id))).collect()
     }
 
     /// Says what the last reconcile still changed.
@@ -99,6 +111,23 @@ impl Cluster {
                 .found(format!("no composed resource is {}", stand_in.selection()))
         })
     }
+}
+
+impl Simulation {
+    /// A resource that is held shows no change, although it has stopped following its XR.
+    pub(crate) fn newly_held(&self, before: &Self) -> Option<Finding> {
+        let (mut held, known) = (self.held(), before.held());
+        held.retain(|key| !known.contains(key));
+        let cluster = &self.cluster;
+        let details = cluster.passes.keys().flat_map(|id| cluster.complaints(id)).collect();
+        let message = format!("the pipeline now holds {} as last applied", held.join(", "));
+        let finding = Problem::NewlyHeld.found(message).with_details(details);
+        (!held.is_empty()).then(|| finding.map_text(|text| cluster.redactor.text(text)))
+    }
+}
+
+fn reports_waits(condition: &Condition) -> bool {
+    condition.status == "False" && crossfn::internal::is_reason_of_waits(&condition.reason)
 }
 
 fn why_unready(id: &Id, object: Option<&Value>) -> String {

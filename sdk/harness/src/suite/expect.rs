@@ -80,7 +80,9 @@ impl<'a> Checker<'a> {
             );
         }
         let covers = |key: &str, other: &String| {
-            key.strip_prefix(other).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            // A resource takes along what it composes, and the Usages that the SDK made for it.
+            let is_part = |rest: &str| rest.starts_with('/') || rest.starts_with("-uses-");
+            key.strip_prefix(other).is_some_and(|rest| rest.is_empty() || is_part(rest))
         };
         let expected = || named.iter().chain(&self.expect.deletion_order).chain(allowed);
         let unexpected: Vec<_> = deleted

@@ -1,5 +1,6 @@
 //! Previewing a new revision.
 
+use crossfn::{Function, Request, Response};
 use crossfn_harness::{Diff, Scenario};
 use serde_json::{Value, json};
 
@@ -218,4 +219,27 @@ fn a_nested_xr_is_opened_or_its_composition_is_asked_for() {
     let opened = files.scenario().compositions(inner).diff(&new).unwrap().to_string();
     assert!(opened.contains("- in/db (Thing)"), "{opened}");
     assert!(!opened.contains("resourceRefs") && !opened.contains("--compositions"), "{opened}");
+}
+
+#[test]
+fn a_resource_that_the_change_leaves_held_is_a_finding() {
+    fn needing(req: &Request, rsp: &mut Response) -> crossfn::Result {
+        let path = req.input::<Value>()?["resources"].as_str().unwrap().to_owned();
+        rsp.compose("vpc", managed("vpc"))?;
+        rsp.compose_with("db", |needs| Ok(needs.string("vpc", path).map(|_| managed("db"))?))?;
+        Ok(())
+    }
+    let files = Files::new(json!({}));
+    files.write("composition.yaml", composition("App", json!("status.atProvider.id")));
+    let new = files.write("new.yaml", composition("App", json!("status.atProvider.ID")));
+    let diff = files.with(Function::from_fn(needing)).diff(&new).unwrap();
+    let report = diff.check().unwrap_err().to_string();
+    assert!(report.contains("newly-held: the pipeline now holds db"), "{report}");
+    assert!(report.contains(r#"waiting for status.atProvider.ID of "vpc""#), "{report}");
+
+    // A new XR gets nowhere, and the report blames the wait and not the VPC.
+    std::fs::rename(new, files.path("composition.yaml")).unwrap();
+    let simulation = files.with(Function::from_fn(needing)).simulate().unwrap();
+    let report = simulation.check().unwrap_err().to_string();
+    assert!(report.contains(r#"App/shop: "db" waits for"#) && !report.contains("vpc:"), "{report}");
 }

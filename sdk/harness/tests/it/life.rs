@@ -314,3 +314,13 @@ fn a_render_is_one_reconcile() -> Result {
     assert!(failed.unwrap_err().to_string().contains("no such tier"));
     Ok(())
 }
+
+#[test]
+fn a_failure_for_want_of_an_object_says_how_to_give_it() {
+    let function = Function::from_fn(|_, rsp| {
+        let settings = crossfn::Selector::new("v1", "ConfigMap").named("settings");
+        Ok(rsp.require("settings", settings).one::<Value>().map(drop)?)
+    });
+    let error = Files::new(json!({})).with(function).simulate().unwrap_err().to_string();
+    assert!(error.contains("requires a ConfigMap that is not among the required"), "{error}");
+}

@@ -242,3 +242,16 @@ fn a_file_of_credentials_is_never_quoted() {
     let report = report.to_string();
     assert!(report.contains("expected a Secret") && !report.contains("hunter"), "{report}");
 }
+
+#[test]
+fn a_deletion_that_is_named_covers_the_usages_of_that_resource() {
+    let case = |other: &str| {
+        let step = |resource| json!({"spec": {"resources": {"b": resource, other: resource}}});
+        let mut dropped = json!({"patchXR": step(Value::Null), "expect": {"deleted": ["b"]}});
+        dropped["name"] = "drop".into();
+        let unnamed = json!({"apiVersion": "v1", "kind": "ConfigMap"});
+        json!({"patchXR": step(unnamed), "steps": [dropped]})
+    };
+    run(case("b-uses-a")).unwrap();
+    assert_fails(case("b-backup"), "unexpected deletion of b-backup");
+}
