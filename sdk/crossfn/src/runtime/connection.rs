@@ -9,7 +9,7 @@ use std::time::Duration;
 use hyper::server::conn::http2;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use tokio::io::BufReader;
+use tokio::io::{BufReader, copy, sink};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
@@ -23,6 +23,8 @@ const MAX_STREAMS: u32 = 256;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long calls may go on over a connection that is closing. Crossplane waits two minutes at most.
 const CLOSING_TIMEOUT: Duration = Duration::from_secs(300);
+/// How long a client has to read the last response of a connection that has closed.
+const HANG_UP_TIMEOUT: Duration = Duration::from_secs(10);
 /// rustls asks for 4 KiB at a time, which would be a system call each.
 const READ_BUFFER: usize = 64 * 1024;
 
@@ -37,7 +39,7 @@ pub(super) struct Connection {
 impl Connection {
     pub async fn serve(mut self, stream: Box<dyn Stream>, tls: Option<TlsAcceptor>) {
         let Some(tls) = tls else {
-            return self.serve_calls(stream).await;
+            return self.serve_until_closed(stream).await;
         };
         let handshake = tls.accept(BufReader::with_capacity(READ_BUFFER, stream));
         let handshake = tokio::select! {
@@ -45,7 +47,7 @@ impl Connection {
             _ = self.draining.changed() => return,
         };
         match handshake.unwrap_or_else(|elapsed| Err(elapsed.into())) {
-            Ok(stream) => self.serve_calls(Box::new(stream)).await,
+            Ok(stream) => self.serve_until_closed(Box::new(stream)).await,
             // Only TLS's own errors: a probe that connects and hangs up is no cause for alarm.
             Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
                 tracing::warn!(peer = self.peer, %error, "refused a connection");
@@ -54,29 +56,30 @@ impl Connection {
         }
     }
 
-    async fn serve_calls(mut self, stream: Box<dyn Stream>) {
+    async fn serve_until_closed(mut self, mut stream: Box<dyn Stream>) {
+        match self.serve_calls(&mut stream).await {
+            // Bytes that reach a closed socket reset it, and what it has yet to send is lost. A
+            // client sends window updates as it reads, so it must be the first to hang up.
+            Ok(()) => drop(timeout(HANG_UP_TIMEOUT, copy(&mut stream, &mut sink())).await),
+            Err(error) => tracing::debug!(peer = self.peer, ?error, "lost a connection"),
+        }
+    }
+
+    async fn serve_calls(&mut self, stream: &mut Box<dyn Stream>) -> hyper::Result<()> {
         let service = service_fn(|request| {
             let service = Arc::clone(&self.service);
             async move { Ok::<_, Infallible>(service.route(request).await) }
         });
         let mut connection = pin!(settings().serve_connection(TokioIo::new(stream), service));
         let age = self.max_age.map_or(Duration::MAX, with_jitter);
-        let ended = tokio::select! {
+        tokio::select! {
             biased;
-            outcome = &mut connection => Some(outcome),
-            _ = self.draining.changed() => None,
-            () = sleep(age) => None,
-        };
-        let outcome = match ended {
-            Some(outcome) => outcome,
-            None => {
-                connection.as_mut().graceful_shutdown();
-                timeout(CLOSING_TIMEOUT, connection).await.unwrap_or(Ok(()))
-            }
-        };
-        if let Err(error) = outcome {
-            tracing::debug!(peer = self.peer, ?error, "lost a connection");
+            outcome = &mut connection => return outcome,
+            _ = self.draining.changed() => {}
+            () = sleep(age) => {}
         }
+        connection.as_mut().graceful_shutdown();
+        timeout(CLOSING_TIMEOUT, connection).await.unwrap_or(Ok(()))
     }
 }
 

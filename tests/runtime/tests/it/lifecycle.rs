@@ -1,12 +1,14 @@
 //! Starting, listening and stopping.
 
 use std::process::Command;
+use std::time::Duration;
 
 use crossfn_runtime_tests::encode::call;
 use crossfn_runtime_tests::{Answer, Client, Failure, Server, V1, eventually};
 use h2::client::ResponseFuture;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpStream, UnixStream};
 
 use crate::{PROBE, assert_serves};
@@ -27,6 +29,24 @@ fn open_gate(server: &Server) {
 async fn is_asked_to_leave(client: &Client) {
     let refusal = eventually("a refusal", async || client.call(&call("", json!({}))).await.err());
     assert_eq!(refusal.await, Failure::NotAccepted);
+}
+
+/// A client that reads so slowly that the end of a response waits in the server's socket.
+async fn connect_slowly(server: &Server) -> Client {
+    let (mut from_server, mut to_server) =
+        TcpStream::connect(&server.address).await.unwrap().into_split();
+    let (near, far) = tokio::io::duplex(1 << 14);
+    let (mut from_client, mut to_client) = tokio::io::split(far);
+    tokio::spawn(async move { tokio::io::copy(&mut from_client, &mut to_server).await });
+    tokio::spawn(async move {
+        let mut chunk = [0; 1 << 14];
+        while let Ok(size @ 1..) = from_server.read(&mut chunk).await {
+            to_client.write_all(&chunk[..size]).await?;
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+        to_client.shutdown().await
+    });
+    Client::over(near).await.unwrap()
 }
 
 #[test]
@@ -130,4 +150,14 @@ async fn an_old_connection_closes_after_its_calls() {
     open_gate(&server);
     Answer::of(Client::finish(response).await).assert_answers("blocked");
     assert_serves(&server.connect().await).await;
+}
+
+#[tokio::test]
+async fn a_closing_connection_delivers_all_of_a_response_to_a_slow_reader() {
+    let server = Server::start(PROBE, &["--insecure", "--max-connection-age=2s"]).await;
+    let client = connect_slowly(&server).await;
+    let response = start_blocked_call(&server, &client).await;
+    is_asked_to_leave(&client).await;
+    open_gate(&server);
+    Answer::of(Client::finish(response).await).assert_answers("blocked");
 }
