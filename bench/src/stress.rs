@@ -64,7 +64,9 @@ async fn soak(
     calls: usize,
     request: impl Fn(usize) -> Bytes,
 ) -> Result<String> {
-    let session = Session::start(programs.function(function)).await?;
+    let mut command = programs.function(function);
+    command.arg(faults::KEEP_CONNECTIONS);
+    let session = Session::start(command).await?;
     session.answer(&request(1)).await?;
     let (early, late) = faults::soak(&session.process, &session.client, calls, request).await;
     if late > early * 1.25 + 1.0 {

@@ -15,6 +15,9 @@ use tokio::net::TcpStream;
 use crate::encode::{self, call, field};
 use crate::{Answer, Authority, Client, Failure, Process, Server, V1, eventually, frame, workload};
 
+/// For a long run on one connection, as [`Client`] does not reconnect when it is asked to.
+pub const KEEP_CONNECTIONS: &str = "--max-connection-age=none";
+
 /// Sends `calls` copies of a workload at once, spread over `clients`.
 pub async fn burst(clients: &[Client], calls: usize, request: &Bytes) {
     let calls = clients.iter().cycle().take(calls).map(async |client| {
@@ -58,7 +61,7 @@ pub fn mixed_requests() -> impl Fn(usize) -> Bytes {
 
 /// Keeps up ordinary calls through `rounds` of every disturbance. Returns how many were answered.
 pub async fn disturbances(probe: &Path, rounds: usize) -> usize {
-    let server = Server::start(probe, &[]).await;
+    let server = Server::start(probe, &[KEEP_CONNECTIONS]).await;
     let client = server.connect().await;
     let requests = [5, 50].map(|buckets| frame(&encode::request(&workload::storage(buckets))));
     let answered = Cell::new(0);
