@@ -61,10 +61,9 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let stray = args.functions.as_ref().filter(|path| args.delete.is_some() && !path.exists());
-    if let Some(word) = stray.filter(|path| path.as_os_str() == "foreground") {
-        let error =
-            Diagnostic::new(format!("`{}` is taken for the Functions file", word.display()));
+    let is_stray = |path: &PathBuf| path.as_os_str() == "foreground" && !path.exists();
+    if args.delete.is_some() && args.functions.as_ref().is_some_and(is_stray) {
+        let error = Diagnostic::new("`foreground` is taken for the Functions file");
         return Err(Failure::Usage(error.with_hint("write --delete=foreground")));
     }
     let mut inputs = args.cluster.inputs(&args.composition, args.functions.as_deref())?;

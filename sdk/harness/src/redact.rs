@@ -156,11 +156,7 @@ pub(crate) fn replace(text: &str, mut parts: Vec<Range<usize>>) -> String {
 }
 
 /// Rewrites every string and every key in `value`. Keys that become the same are numbered.
-pub(crate) fn rewrite(
-    value: &mut Value,
-    string: &dyn Fn(&str) -> String,
-    key: &dyn Fn(&str) -> String,
-) {
+pub fn rewrite(value: &mut Value, string: &dyn Fn(&str) -> String, key: &dyn Fn(&str) -> String) {
     match value {
         Value::String(text) => *text = string(text),
         Value::Array(items) => items.iter_mut().for_each(|item| rewrite(item, string, key)),

@@ -99,7 +99,7 @@ impl World {
     /// Every object of a kind, in all namespaces.
     pub fn list(&self, api_version: &str, kind: &str) -> Vec<&Value> {
         let first = Id::new(api_version, kind, "", "");
-        let of_kind = |id: &&Id| id.group == first.group && id.kind == first.kind;
+        let of_kind = |id: &&Id| id.has_kind_of(&first);
         let ids: BTreeSet<_> = [&self.objects, &self.surroundings]
             .into_iter()
             .flat_map(|objects| objects.range(&first..).map(|(id, _)| id).take_while(of_kind))

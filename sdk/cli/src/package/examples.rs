@@ -24,7 +24,7 @@ pub fn load(dir: &Path) -> Result<Option<String>, Diagnostic> {
                 .all(|field| document.value.get(field).is_some_and(Value::is_string))
             {
                 let mut public = redact::object(&document.value);
-                hide_in_text(&mut public);
+                redact::rewrite(&mut public, &hide_manifest, &str::to_owned);
                 if public != document.value {
                     let file = file.display();
                     console::note(format!(
@@ -38,18 +38,12 @@ pub fn load(dir: &Path) -> Result<Option<String>, Diagnostic> {
     Ok((!objects.is_empty()).then(|| yaml::to_stream(&objects)))
 }
 
-/// Redacts each string that is a manifest with a Secret's values, as kubectl's annotation may be.
-fn hide_in_text(value: &mut Value) {
-    match value {
-        Value::Object(fields) => fields.values_mut().for_each(hide_in_text),
-        Value::Array(items) => items.iter_mut().for_each(hide_in_text),
-        // A template is source code, which says where values come from.
-        Value::String(text) if text.contains("Secret") && !text.contains("{{") => {
-            let manifests = yaml::values(text).unwrap_or_default();
-            if manifests.iter().any(|manifest| redact::object(manifest) != *manifest) {
-                *text = REDACTED.into();
-            }
-        }
-        _ => {}
-    }
+/// Redacts a string that is a manifest with a Secret's values, as kubectl's annotation may be.
+fn hide_manifest(text: &str) -> String {
+    let has_values = |manifest: &Value| redact::object(manifest) != *manifest;
+    // A template is source code, which says where values come from.
+    let is_secret = text.contains("Secret")
+        && !text.contains("{{")
+        && yaml::values(text).unwrap_or_default().iter().any(has_values);
+    if is_secret { REDACTED } else { text }.to_owned()
 }

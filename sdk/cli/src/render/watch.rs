@@ -59,19 +59,13 @@ pub fn repeat(inputs: Vec<Input>, pool: &Pool, render: impl Fn() -> Outcome) -> 
 struct Files {
     watcher: RecommendedWatcher,
     events: Receiver<notify::Result<Event>>,
-    watched: BTreeSet<PathBuf>,
     inputs: Vec<Input>,
 }
 
 impl Files {
     fn new() -> notify::Result<Self> {
         let (sender, events) = mpsc::channel();
-        Ok(Self {
-            watcher: notify::recommended_watcher(sender)?,
-            events,
-            watched: BTreeSet::new(),
-            inputs: Vec::new(),
-        })
+        Ok(Self { watcher: notify::recommended_watcher(sender)?, events, inputs: Vec::new() })
     }
 
     /// Watches files and folders, and returns them as events will name them.
@@ -84,7 +78,7 @@ impl Files {
             let path = path.canonicalize().or_else(|_| path::absolute(&path))?;
             // A file is watched through its folder, as saving may replace it.
             match path.parent().filter(|_| !path.is_dir()) {
-                _ if !self.watched.insert(path.clone()) => {}
+                _ if self.inputs.iter().any(|input| input.path == path) => {}
                 None => self.watcher.watch(&path, RecursiveMode::Recursive)?,
                 Some(folder) => self.watcher.watch(folder, RecursiveMode::NonRecursive)?,
             }

@@ -5,7 +5,6 @@ use crossfn_kube::Diagnostic;
 use super::check::RESOURCE_HINT;
 use super::store::MemoryStore;
 use crate::engine::{self, FATAL_HINT, StepTrace};
-use crate::redact::Secrets;
 
 /// Adds `--explain` to the hint of an error that it would shed light on.
 pub fn offer_explain(error: Diagnostic) -> Diagnostic {
@@ -20,8 +19,7 @@ pub fn offer_explain(error: Diagnostic) -> Diagnostic {
 
 /// Takes out of `error`, which may quote a function, the secrets that steps were given or made.
 pub(super) fn hide_secrets(error: &mut Diagnostic, store: &MemoryStore, steps: &[StepTrace]) {
-    let mut secrets = Secrets::default();
-    store.objects().for_each(|object| secrets.add_object(object));
+    let mut secrets = store.secrets();
     for state in steps.iter().filter_map(|trace| trace.desired.as_ref()) {
         for resource in state.composite.iter().chain(state.resources.values()) {
             resource.connection_details.values().for_each(|detail| secrets.add(detail));

@@ -29,10 +29,6 @@ impl<'a> MemoryStore<'a> {
         self.objects.keys()
     }
 
-    pub fn objects(&self) -> impl Iterator<Item = &Value> {
-        self.objects.values().copied()
-    }
-
     pub fn secrets(&self) -> Secrets {
         let mut secrets = Secrets::default();
         self.objects.values().for_each(|object| secrets.add_object(object));

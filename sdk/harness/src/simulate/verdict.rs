@@ -118,11 +118,14 @@ impl Simulation {
     pub(crate) fn newly_held(&self, before: &Self) -> Option<Finding> {
         let (mut held, known) = (self.held(), before.held());
         held.retain(|key| !known.contains(key));
+        if held.is_empty() {
+            return None;
+        }
         let cluster = &self.cluster;
         let details = cluster.passes.keys().flat_map(|id| cluster.complaints(id)).collect();
         let message = format!("the pipeline now holds {} as last applied", held.join(", "));
         let finding = Problem::NewlyHeld.found(message).with_details(details);
-        (!held.is_empty()).then(|| finding.map_text(|text| cluster.redactor.text(text)))
+        Some(finding.map_text(|text| cluster.redactor.text(text)))
     }
 }
 
