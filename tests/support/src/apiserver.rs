@@ -152,7 +152,7 @@ impl ApiServer {
         let token = openssl(&["rand", "-hex", "16"]);
         let cluster = json!({
             "server": format!("https://127.0.0.1:{port}"),
-            "certificate-authority": self.folder().join("certs/apiserver.crt"),
+            "certificate-authority": "certs/apiserver.crt",
         });
         let kubeconfig = json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "test",

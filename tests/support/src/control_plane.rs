@@ -15,6 +15,15 @@ const PATIENCE: Duration = Duration::from_secs(240);
 const NAMESPACE: &str = "crossplane-system";
 const WEBHOOK_PORT: u16 = 9443;
 
+/// Which Crossplane.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Release {
+    /// Installed only by `.ci/crossplane-v1`.
+    V1,
+    /// The one that CI runs.
+    V2,
+}
+
 /// Who runs the functions.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Runtime {
@@ -37,7 +46,11 @@ pub struct ControlPlane {
 
 impl ControlPlane {
     /// Installs Crossplane's CRDs and certificates, starts it, and waits until it serves.
-    pub fn start(tools: &Tools, runtime: Runtime) -> Self {
+    pub fn start(tools: &Tools, release: Release, runtime: Runtime) -> Self {
+        let (name, flag) = match release {
+            Release::V1 => ("core-v1", None),
+            Release::V2 => ("core", Some("--enable-operations")),
+        };
         let mut plane = Self {
             children: Vec::new(),
             controller_manager: tools.path("bin/kube-controller-manager"),
@@ -46,15 +59,18 @@ impl ControlPlane {
         plane.kubectl(&["create", "namespace", NAMESPACE]);
         plane.kubectl(&["-n", NAMESPACE, "create", "serviceaccount", "crossplane"]);
         // The program's file name becomes a field manager.
-        std::os::unix::fs::symlink(tools.path("bin/crossplane-core"), plane.path("crossplane"))
-            .unwrap();
-        plane.initialize(tools);
+        std::os::unix::fs::symlink(
+            tools.path(&format!("bin/crossplane-{name}")),
+            plane.path("crossplane"),
+        )
+        .unwrap();
+        plane.initialize(release, &tools.path(name).join("cluster"));
 
         fs::create_dir(plane.path("xpkg")).unwrap();
         let mut core = plane.command(&plane.path("crossplane"));
-        core.args(["core", "start", "--enable-operations"])
-            .envs([("TLS_SERVER_CERTS_DIR", "server"), ("TLS_CLIENT_CERTS_DIR", "client")])
-            .env("XPKG_CACHE_DIR", plane.path("xpkg"));
+        core.args(["core", "start", "--xpkg-cache-dir=xpkg"])
+            .args(flag)
+            .envs([("TLS_SERVER_CERTS_DIR", "server"), ("TLS_CLIENT_CERTS_DIR", "client")]);
         if runtime == Runtime::External {
             core.env("PACKAGE_RUNTIME", "External");
         }
@@ -131,11 +147,19 @@ impl ControlPlane {
         }
     }
 
-    fn initialize(&self, tools: &Tools) {
+    fn initialize(&self, release: Release, manifests: &Path) {
+        let [crds, webhooks] = ["crds", "webhookconfigurations"].map(|name| manifests.join(name));
         let mut init = self.command(&self.path("crossplane"));
+        if release == Release::V1 {
+            // It looks for its manifests only in the root folder.
+            run(self.command("cp".as_ref()).arg("-r").args([&crds, &webhooks]).arg("."), "")
+                .unwrap();
+            fs::copy(self.path("crossplane"), self.path("init")).unwrap();
+            init = self.command("chroot".as_ref());
+            init.args([".", "/init"]).env("KUBECONFIG", "/kubeconfig");
+        }
         init.args(["core", "init"])
-            .env("CRDS_PATH", tools.path("core/cluster/crds"))
-            .env("WEBHOOK_CONFIGS_PATH", tools.path("core/cluster/webhookconfigurations"))
+            .envs([("CRDS_PATH", crds), ("WEBHOOK_CONFIGS_PATH", webhooks)])
             .envs([("TLS_CA_SECRET_NAME", "ca"), ("TLS_SERVER_SECRET_NAME", "server")])
             .envs([("TLS_CLIENT_SECRET_NAME", "client"), ("WEBHOOK_SERVICE_NAME", "localhost")])
             .env("WEBHOOK_SERVICE_NAMESPACE", NAMESPACE)
@@ -154,16 +178,24 @@ impl ControlPlane {
                 fs::write(self.path(secret).join(file), pem).unwrap();
             }
         }
-        let url = format!("https://localhost:{WEBHOOK_PORT}/validate-no-usages");
-        let webhook = json!({"name": "nousages.protection.crossplane.io", "clientConfig": {"service": null, "url": url}});
-        let patch = json!({"webhooks": [webhook]}).to_string();
-        self.kubectl(&[
-            "patch",
-            "validatingwebhookconfiguration",
-            "crossplane-no-usages",
-            "-p",
-            &patch,
-        ]);
+        self.call_webhooks_on_loopback();
+    }
+
+    /// They name a Service, which leads nowhere without pods.
+    fn call_webhooks_on_loopback(&self) {
+        let path = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
+        for configuration in self.api.get(path).1["items"].as_array_mut().unwrap() {
+            for webhook in configuration["webhooks"].as_array_mut().unwrap() {
+                let service = webhook["clientConfig"]["service"].take();
+                let route = service["path"].as_str().unwrap();
+                webhook["clientConfig"]["url"] =
+                    format!("https://localhost:{WEBHOOK_PORT}{route}").into();
+            }
+            let path = format!("{path}/{}", configuration["metadata"]["name"].as_str().unwrap());
+            let (code, answer) =
+                self.api.request("PUT", &path, "application/json", Some(configuration));
+            assert_eq!(code, 200, "{answer}");
+        }
     }
 
     fn path(&self, name: &str) -> PathBuf {

@@ -11,7 +11,7 @@ mod tier;
 
 pub use apiserver::ApiServer;
 pub use binary::binary;
-pub use control_plane::{ControlPlane, Runtime};
+pub use control_plane::{ControlPlane, Release, Runtime};
 pub use podman::Podman;
 pub use samples::Sampler;
 pub use tier::{Tools, checkout, in_own_network, json_lines, shared, tools};

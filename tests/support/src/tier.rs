@@ -49,7 +49,7 @@ pub fn in_own_network(body: impl FnOnce()) {
     let output = Command::new("unshare")
         .args(["-n", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"])
         .arg(std::env::current_exe().unwrap())
-        .args([&current_test(), "--exact", "--nocapture"])
+        .args([&current_test(), "--exact", "--include-ignored", "--nocapture"])
         .env(INSIDE, "1")
         .output()
         .unwrap();

@@ -5,7 +5,7 @@ use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use crossfn_kube::yaml;
-use crossfn_test_support::{ControlPlane, Runtime, checkout, in_own_network, tools};
+use crossfn_test_support::{ControlPlane, Release, Runtime, checkout, in_own_network, tools};
 use serde_json::{Value, json};
 
 use crate::packages::Home;
@@ -118,7 +118,7 @@ fn crossplane_installs_a_package_as_the_guide_says() {
     in_own_network(|| {
         let home = Home::with_function();
         let registry = Registry::start(&home, json!({}));
-        let plane = ControlPlane::start(&tools, Runtime::Deployment);
+        let plane = ControlPlane::start(&tools, Release::V2, Runtime::Deployment);
         let get = |args: &[&str]| {
             let found = plane.kubectl(&[&["get", "-ojson", "--ignore-not-found"], args].concat());
             serde_json::from_str::<Value>(&found).ok()

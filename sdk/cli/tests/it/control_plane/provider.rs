@@ -1,41 +1,32 @@
-//! The part of the AWS provider, played against a real API server.
+//! The part of a cloud provider, played against a real API server.
 
 use std::collections::BTreeMap;
 
 use crossfn_test_support::ControlPlane;
 use serde_json::{Value, json};
 
-/// The API group and plural of all that app-environment composes.
-const COLLECTIONS: [(&str, &str); 9] = [
-    ("apis/ec2.aws.m.upbound.io/v1beta1", "vpcs"),
-    ("apis/ec2.aws.m.upbound.io/v1beta1", "subnets"),
-    ("apis/ec2.aws.m.upbound.io/v1beta1", "securitygroups"),
-    ("apis/rds.aws.m.upbound.io/v1beta1", "subnetgroups"),
-    ("apis/rds.aws.m.upbound.io/v1beta1", "instances"),
-    ("apis/s3.aws.m.upbound.io/v1beta1", "buckets"),
-    ("apis/iam.aws.m.upbound.io/v1beta1", "roles"),
-    ("apis/protection.crossplane.io/v1beta1", "usages"),
-    ("api/v1", "secrets"),
-];
-
 pub struct Composed {
-    path: String,
+    pub path: String,
     pub object: Value,
 }
 
-/// The composed resources that exist, by key.
-pub fn composed(plane: &ControlPlane) -> BTreeMap<String, Composed> {
+/// The composed resources that exist, by key. Each collection is an API's path and a plural.
+pub fn composed_in(
+    plane: &ControlPlane,
+    collections: &[(&str, &str)],
+) -> BTreeMap<String, Composed> {
     let mut found = BTreeMap::new();
-    for (api, plural) in COLLECTIONS {
-        let collection = format!("/{api}/namespaces/default/{plural}");
-        let (code, list) = plane.api.get(&collection);
+    for (api, plural) in collections {
+        let (code, list) = plane.api.get(&format!("/{api}/{plural}"));
         assert_eq!(code, 200, "{list}");
         for object in list["items"].as_array().unwrap() {
             let metadata = &object["metadata"];
             if let Some(key) =
                 metadata["annotations"]["crossplane.io/composition-resource-name"].as_str()
             {
-                let path = format!("{collection}/{}", metadata["name"].as_str().unwrap());
+                let scope = metadata["namespace"].as_str().map(|it| format!("/namespaces/{it}"));
+                let (scope, name) = (scope.unwrap_or_default(), metadata["name"].as_str().unwrap());
+                let path = format!("/{api}{scope}/{plural}/{name}");
                 found.insert(key.into(), Composed { path, object: object.clone() });
             }
         }
@@ -45,7 +36,12 @@ pub fn composed(plane: &ControlPlane) -> BTreeMap<String, Composed> {
 
 impl Composed {
     pub fn is_managed(&self) -> bool {
-        self.path.contains("upbound.io")
+        self.object["spec"]["forProvider"].is_object()
+    }
+
+    pub fn was_refused_deletion(&self) -> bool {
+        let annotations = &self.object["metadata"]["annotations"];
+        annotations.get("usage.crossplane.io/deletion-attempt-with-policy").is_some()
     }
 
     pub fn is_deleting(&self) -> bool {
@@ -66,9 +62,9 @@ impl Composed {
                 "spec": {"forProvider": {"tags": {"crossplane-name": key}}},
             }),
         );
-        if let Some(name) = self.object["spec"]["writeConnectionSecretToRef"]["name"].as_str() {
-            let details = json!({"endpoint": "db:5432", "port": "5432", "username": "app", "password": "generated"});
-            plane.apply(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": details}));
+        if let Some(metadata) = self.object["spec"].get("writeConnectionSecretToRef") {
+            let details = json!({"endpoint": "db:5432", "host": "db", "port": "5432", "username": "app", "password": "generated"});
+            plane.apply(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": details}));
         }
         let condition = |kind| json!({"type": kind, "status": "True", "reason": "Available", "lastTransitionTime": "2024-01-01T00:00:00Z"});
         self.set_status(
@@ -80,7 +76,11 @@ impl Composed {
         );
     }
 
-    pub fn set_status(&self, plane: &ControlPlane, status: Value) {
+    pub fn set_id(&self, plane: &ControlPlane, id: Option<String>) {
+        self.set_status(plane, json!({"atProvider": {"id": id}}));
+    }
+
+    fn set_status(&self, plane: &ControlPlane, status: Value) {
         self.patch(plane, "/status", json!({"status": status}));
     }
 
@@ -96,18 +96,20 @@ impl Composed {
     }
 }
 
-/// The one kind whose real CRD is not among the reference data.
-pub fn subnet_group_crd() -> Value {
+/// A CRD that takes any object, for a kind whose real one is not among the reference data.
+pub fn open_crd(api_version: &str, kind: &str, scope: &str) -> Value {
+    let (group, version) = api_version.split_once('/').unwrap();
+    let plural = format!("{}s", kind.to_lowercase());
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": "subnetgroups.rds.aws.m.upbound.io"},
+        "metadata": {"name": format!("{plural}.{group}")},
         "spec": {
-            "group": "rds.aws.m.upbound.io",
-            "names": {"kind": "SubnetGroup", "plural": "subnetgroups"},
-            "scope": "Namespaced",
+            "group": group,
+            "names": {"kind": kind, "plural": plural},
+            "scope": scope,
             "versions": [{
-                "name": "v1beta1", "served": true, "storage": true, "subresources": {"status": {}},
+                "name": version, "served": true, "storage": true, "subresources": {"status": {}},
                 "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
             }],
         },
