@@ -10,6 +10,8 @@ use crate::wire::pb;
 use crate::wire::pb::resource_selector::Match;
 use crate::{DataError, Object, Resource};
 
+const UNFINDABLE: &str = "which Crossplane v1 can find only by its labels";
+
 /// Which resources to fetch: every one of a kind, unless narrowed.
 #[derive(Clone, Debug)]
 #[must_use]
@@ -28,6 +30,9 @@ impl Selector {
     }
 
     /// Only the one of this name, in place of any labels. A namespaced kind needs its namespace too.
+    ///
+    /// Crossplane v1 finds namespaced resources only by their labels. There, reading one that was
+    /// asked for by name is an unmet need.
     pub fn named(mut self, name: impl Into<String>) -> Self {
         self.0.r#match = Some(Match::MatchName(name.into()));
         self
@@ -74,6 +79,8 @@ pub struct Required {
     found: Option<Vec<Resource>>,
     /// Its name, if this call has asked for something else under it too.
     reused_name: Option<String>,
+    /// The answer is empty whether or not the resource exists.
+    is_unfindable: bool,
 }
 
 impl Required {
@@ -111,6 +118,10 @@ impl Required {
         if let Some(name) = &self.reused_name {
             let message = format!("cannot require two things as {name:?}; give each its own name");
             return Err(DataError::new(message));
+        }
+        if self.is_unfindable {
+            let what = format!("{}, {UNFINDABLE}", self.selector);
+            return Err(Unmet { what, source: Source::Other }.into());
         }
         self.resources().ok_or_else(|| fetching(&self.selector))
     }
@@ -176,7 +187,17 @@ impl Response {
             .request
             .required(name)
             .map(|found| found.iter().filter(is_wanted).cloned().collect());
-        Required { selector, found, reused_name }
+
+        // So it looks a name up outside every namespace. Only v1 leaves the newer field unanswered.
+        let wire = self.request.wire();
+        let is_unfindable = wanted.is_some()
+            && matches!(selector.0.r#match, Some(Match::MatchName(_)))
+            && wire.extra_resources.get(name).is_some_and(|answer| answer.items.is_empty())
+            && !wire.required_resources.contains_key(name);
+        if is_unfindable {
+            self.warn_once(format!("requirement {name:?} names {selector}, {UNFINDABLE}"));
+        }
+        Required { selector, found, reused_name, is_unfindable }
     }
 
     /// Asks for a kind's OpenAPI schema under a name of your choice.

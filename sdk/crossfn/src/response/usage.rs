@@ -183,7 +183,7 @@ impl Response {
         }
     }
 
-    fn warn_once(&mut self, message: String) {
+    pub(super) fn warn_once(&mut self, message: String) {
         if !self.results.iter().any(|result| result.message() == message) {
             self.warning(message);
         }

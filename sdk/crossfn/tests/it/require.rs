@@ -91,6 +91,30 @@ fn answers_from_crossplane_v1_are_filtered_by_namespace() {
 }
 
 #[test]
+fn what_crossplane_v1_cannot_find_is_not_taken_to_be_absent() {
+    let read = |selector: Selector, fields: &[&str]| {
+        let mut request = json!({"observed": {}});
+        fields.iter().for_each(|field| request[field] = json!({"tags": {}}));
+        let function = Function::from_fn(move |_, rsp| {
+            let tags: Option<Value> = rsp.require("tags", selector.clone()).optional()?;
+            rsp.compose("db", widget(json!(tags.is_some()))).map(drop)
+        });
+        function.call(&Request::decode(encode_request(&request)).unwrap())
+    };
+    let (v1, v2) = (["extraResources"], ["extraResources", "requiredResources"]);
+    assert_eq!(
+        read(selector(), &v1).fatal_message().unwrap(),
+        r#"the step needs ConfigMap "tags" in namespace "team", which Crossplane v1 can find only by its labels"#
+    );
+
+    let by_labels = selector().labels([("role", "tags")]);
+    let cluster_scoped = Selector::new("v1", "Namespace").named("team");
+    for rsp in [read(selector(), &v2), read(by_labels, &v1), read(cluster_scoped, &v1)] {
+        assert_eq!((&body(&rsp, "db")["spec"], rsp.results().len()), (&json!(false), 0));
+    }
+}
+
+#[test]
 fn optional_many_and_schemas() {
     let request = app()
         .required("none", NONE)

@@ -39,6 +39,7 @@ fn live_and_die(release: Release) {
     in_own_network(|| {
         let site = Site::create(install(&tools, release, &binaries), release);
         site.check_what_was_composed();
+        site.check_a_requirement_by_name_and_namespace();
         site.lose_an_id("vpc", "NeedsMet");
         site.lose_an_id("database", "DeletionsAllowed");
         site.break_a_policy();
@@ -112,6 +113,14 @@ impl Site {
             let found = self.plane.kubectl(&["get", "secret/shop-db", "--ignore-not-found", text]);
             (found == "host=db password=generated port=5432 username=postgres ").then_some(())
         });
+    }
+
+    fn check_a_requirement_by_name_and_namespace(&self) {
+        let days = &self.composed()["backup"].object["spec"]["forProvider"]["days"];
+        assert_eq!(days, if self.release == Release::V1 { "" } else { "7" });
+        let events = self.plane.kubectl(&["get", "events", "-A", "--field-selector=type=Warning"]);
+        let is_warned = events.contains("which Crossplane v1 can find only by its labels");
+        assert_eq!(is_warned, self.release == Release::V1, "{events}");
     }
 
     /// Not even a `resourceVersion` may change.

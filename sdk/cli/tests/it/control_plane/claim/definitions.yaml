@@ -41,6 +41,16 @@ metadata:
   labels: {region: eu-west-1}
 data: {pager: dublin}
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: backups, namespace: default}
+data: {days: "7"}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: backups, namespace: crossplane-system}
+data: {days: "30"}
+---
 apiVersion: apiextensions.crossplane.io/v1
 kind: Composition
 metadata:
@@ -93,13 +103,20 @@ spec:
       source: Inline
       inline:
         template: |
+          apiVersion: meta.gotemplating.fn.crossplane.io/v1alpha1
+          kind: ExtraResources
+          requirements:
+            backups: {apiVersion: v1, kind: ConfigMap, matchName: backups, namespace: default}
+          ---
           {{ with dig "resources" "database" "resource" "status" "atProvider" "id" "" .observed }}
           apiVersion: cloud.example.org/v1
           kind: Backup
           metadata:
             annotations: {gotemplating.fn.crossplane.io/composition-resource-name: backup}
           spec:
-            forProvider: {databaseId: {{ . }}}
+            forProvider:
+              databaseId: {{ . }}
+              days: "{{ range dig "requiredResources" "backups" "items" list $ }}{{ .resource.data.days }}{{ end }}"
           {{ end }}
   - step: ready
     functionRef: {name: function-auto-ready}
