@@ -113,12 +113,22 @@ fn documented(kind: &str) -> Value {
 }
 
 #[test]
-fn crossplane_installs_a_package_as_the_guide_says() {
+fn a_package_installs_on_crossplane_v2() {
+    install_as_the_guide_says(Release::V2);
+}
+
+#[test]
+#[ignore = "it needs a second build of Crossplane: run .ci/crossplane-v1"]
+fn a_package_installs_on_crossplane_v1() {
+    install_as_the_guide_says(Release::V1);
+}
+
+fn install_as_the_guide_says(release: Release) {
     let Some(tools) = tools() else { return };
     in_own_network(|| {
         let home = Home::with_function();
         let registry = Registry::start(&home, json!({}));
-        let plane = ControlPlane::start(&tools, Release::V2, Runtime::Deployment);
+        let plane = ControlPlane::start(&tools, release, Runtime::Deployment);
         let get = |args: &[&str]| {
             let found = plane.kubectl(&[&["get", "-ojson", "--ignore-not-found"], args].concat());
             serde_json::from_str::<Value>(&found).ok()
@@ -152,6 +162,13 @@ fn crossplane_installs_a_package_as_the_guide_says() {
                 containers[0]["ports"][0]["name"]
             );
 
+            if release == Release::V1 {
+                // It installs the input's CRD too, which only one package can own.
+                let crds = get(&["crds"]).unwrap()["items"].take();
+                let owner = |crd: &Value| crd["metadata"]["ownerReferences"][0]["name"] == revision;
+                assert_eq!(crds.as_array().unwrap().iter().filter(|crd| owner(crd)).count(), 1);
+                break;
+            }
             let healthy = "--for=condition=RevisionHealthy";
             plane.kubectl(&["wait", "--timeout=4m", healthy, "functionrevision", &revision]);
             let revision = get(&["functionrevision", &revision]).unwrap();
