@@ -12,6 +12,7 @@ pub mod inputs {
 pub mod report {
     pub use crate::object::changes::between as changes;
     pub use crate::object::secret::{REDACTED, masked};
+    pub use crate::report::credentials::take as take_credentials;
     pub use crate::report::{Coverage, Level, Report, indented, printable, replace_file, rewrite};
     pub use crate::rules::{ALL as RULES, Rule, manual};
 }

@@ -1,6 +1,7 @@
 //! What the rules say, and how it is shown without giving a secret away.
 
 mod coverage;
+pub mod credentials;
 mod decode;
 mod file;
 mod finding;
@@ -17,6 +18,7 @@ pub(crate) use self::coverage::Covered;
 pub use self::file::replace_file;
 pub use self::finding::{Finding, Level};
 pub(crate) use self::redactor::Redactor;
+pub(crate) use self::secrets::FEWEST_SECRET_DIGITS;
 pub use self::secrets::rewrite;
 pub use self::text::{indented, printable};
 

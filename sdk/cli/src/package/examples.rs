@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crossfn_harness::internal::report::{REDACTED, masked, rewrite};
+use crossfn_harness::internal::report::{REDACTED, masked, rewrite, take_credentials};
 use crossfn_kube::{Diagnostic, yaml};
 use serde_json::Value;
 
@@ -25,11 +25,10 @@ pub fn load(dir: &Path) -> Result<Option<String>, Diagnostic> {
             {
                 let mut public = masked(&document.value);
                 rewrite(&mut public, &hide_manifest, &str::to_owned);
+                take_credentials(&mut public);
                 if public != document.value {
                     let file = file.display();
-                    console::note(format!(
-                        "the values of a Secret inside an object in {file} are redacted"
-                    ));
+                    console::note(format!("the secrets inside an object in {file} are redacted"));
                 }
                 objects.push(public);
             }
@@ -41,7 +40,7 @@ pub fn load(dir: &Path) -> Result<Option<String>, Diagnostic> {
 /// Redacts a string that is a manifest with a Secret's values, as kubectl's annotation may be.
 fn hide_manifest(text: &str) -> String {
     let has_values = |manifest: &Value| masked(manifest) != *manifest;
-    // A template is source code, which says where values come from.
+    // A template says where values come from, so it loses only those that are written into it.
     let is_secret = text.contains("Secret")
         && !text.contains("{{")
         && yaml::values(text).unwrap_or_default().iter().any(has_values);

@@ -245,15 +245,14 @@ fn a_secret_inside_an_example_loses_its_values() {
     let home = Home::with_function();
     let secret = r#"{"apiVersion": "v1", "kind": "Secret", "stringData": {"pin": "hunter2"}}"#;
     let object = "apiVersion: a.b/v1\nkind: Object\n";
-    home.write(
-        "example/a.yaml",
-        format!("{object}spec: {{manifests: [{secret}], text: '{secret}'}}"),
-    );
+    let template = r"kind: Secret\nname: {{ .name }}\nstringData:\n  pin: hunter2\n";
+    let spec = format!("manifests: [{secret}], text: '{secret}', template: \"{template}\"");
+    home.write("example/a.yaml", format!("{object}spec: {{{spec}}}"));
     home.crossfn("package --binary amd64 -o a.xpkg").expect(0, &["example/a.yaml are redacted"]);
     let package = Package::open(&home.path("a.xpkg")).unwrap();
     let all: BTreeMap<_, _> = package.images()[0].layers.iter().flat_map(files).collect();
     let examples = String::from_utf8_lossy(&all[".up/examples.yaml"].1);
-    assert!(examples.contains("kind: Object") && !examples.contains("hunter2"), "{examples}");
+    assert!(examples.contains("name: {{ .name }}") && !examples.contains("hunter2"), "{examples}");
 }
 
 #[test]

@@ -33,6 +33,7 @@ use crate::project::manifest::FunctionManifest;
 use crate::project::revision::COMPOSITION_NAME_LABEL;
 use crate::project::xrd::Xrd;
 use crate::project::{Project, schemas};
+use crate::report::credentials;
 
 const COMPOSITIONS: &str = "apiextensions.crossplane.io/v1";
 const PACKAGES: &str = "pkg.crossplane.io/v1";
@@ -68,6 +69,8 @@ struct Defined {
     revisions: Vec<Arc<Composition>>,
     /// The words that its XRD and those revisions are written with.
     words: BTreeSet<String>,
+    /// The credentials that are written into those revisions.
+    credentials: BTreeSet<String>,
 }
 
 impl<'a> Live<'a> {
@@ -164,6 +167,8 @@ impl<'a> Live<'a> {
                 Some(xrd) => {
                     defined.revisions = self.read_revisions(&sample)?;
                     let written = defined.revisions.iter().map(|each| &each.object);
+                    let in_revision = |each: &Value| credentials::take(&mut each.clone());
+                    defined.credentials = written.clone().flat_map(in_revision).collect();
                     defined.words = unexplained::words_in(written.chain([&xrd.object]));
                     Some(xrd.document().clone())
                 }

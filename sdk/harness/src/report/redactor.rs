@@ -63,7 +63,7 @@ impl Redactor {
     /// Learns from an object that the user gave.
     pub fn learn_from(&mut self, object: &Value) {
         for_each_value(object, &mut |key, value| {
-            if !is_ordinary(key) {
+            if !is_ordinary_key(key) {
                 self.learn_real(value);
             }
         });
@@ -77,7 +77,8 @@ impl Redactor {
     /// Learns a value that a stand-in publishes.
     pub fn learn(&mut self, key: &str, value: &[u8]) {
         let is_marker = value == b"<no value>";
-        if value.trim_ascii().len() >= SHORTEST_TO_SEARCH_FOR && !is_ordinary(key) && !is_marker {
+        if value.trim_ascii().len() >= SHORTEST_TO_SEARCH_FOR && !is_ordinary_key(key) && !is_marker
+        {
             add(&mut self.made, value);
         }
     }
@@ -97,7 +98,7 @@ impl Redactor {
 
     pub fn text(&self, text: &str) -> String {
         let found = [&self.shared, &self.real, &self.made].map(|secrets| secrets.find(text));
-        secrets::replace(text, found.concat())
+        secrets::replace_parts(text, found.concat(), REDACTED)
     }
 
     /// An object, or any other value, as it may be shown.
@@ -126,7 +127,7 @@ impl Redactor {
     }
 }
 
-fn is_ordinary(key: &str) -> bool {
+pub(super) fn is_ordinary_key(key: &str) -> bool {
     ORDINARY_KEYS.contains(&key.to_lowercase().as_str())
 }
 

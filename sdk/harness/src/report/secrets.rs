@@ -15,6 +15,9 @@ use crate::object::secret::REDACTED;
 /// A shorter secret, such as a port, turns up inside other text by chance.
 pub(crate) const SHORTEST_TO_SEARCH_FOR: usize = 6;
 
+/// As many as a PIN has. A smaller number is a count or a size.
+pub(crate) const FEWEST_SECRET_DIGITS: usize = 4;
+
 /// How many encodings are undone, one inside another.
 const MOST_ENCODINGS: usize = 3;
 
@@ -77,14 +80,14 @@ fn search(searcher: &AhoCorasick, text: &[u8], encodings: usize) -> Vec<Range<us
     found
 }
 
-/// `text` without these parts.
-pub(crate) fn replace(text: &str, mut parts: Vec<Range<usize>>) -> String {
+/// `text` with a replacement for each of these parts.
+pub(super) fn replace_parts(text: &str, mut parts: Vec<Range<usize>>, replacement: &str) -> String {
     parts.sort_by_key(|part| part.start);
     let (mut shown, mut end) = (String::new(), 0);
     for part in parts {
         let start = text.floor_char_boundary(part.start);
         if start >= end {
-            shown.extend([&text[end..start], REDACTED]);
+            shown.extend([&text[end..start], replacement]);
         }
         end = end.max(text.ceil_char_boundary(part.end));
     }
@@ -97,7 +100,7 @@ pub fn rewrite(value: &mut Value, string: &dyn Fn(&str) -> String, key: &dyn Fn(
         Value::String(text) => *text = string(text),
         Value::Number(number) => {
             let digits = number.to_string();
-            if digits.len() >= SHORTEST_TO_SEARCH_FOR && string(&digits) != digits {
+            if digits.len() >= FEWEST_SECRET_DIGITS && string(&digits) != digits {
                 *value = REDACTED.into();
             }
         }
@@ -128,7 +131,7 @@ mod tests {
     fn shown(text: &str) -> String {
         let mut secrets = Secrets::default();
         secrets.add(PASSWORD.as_bytes());
-        replace(text, secrets.find(text))
+        replace_parts(text, secrets.find(text), REDACTED)
     }
 
     #[test]

@@ -54,6 +54,40 @@ fn no_copy_of_a_secret_is_saved_whether_or_not_secrets_are_read() {
 }
 
 #[test]
+fn a_number_a_literal_and_a_strangers_copy_are_not_saved_and_the_capture_still_runs() {
+    const PIN: u32 = 90417;
+    let (literal, generated, in_file) = ("tulip-field", "hV3kQz8pLw2XbN5d", "rosebed");
+    let server = Server::start(shop::cluster(&["a"]));
+    server.edit("Database", "a-db", |db| {
+        db["spec"]["forProvider"]["unlock"] = PIN.into();
+        db["metadata"]["managedFields"][0]["fieldsV1"]["f:spec"]["f:forProvider"]["f:unlock"] =
+            json!({});
+        db["status"]["atProvider"] = json!({"unlock": PIN});
+    });
+    for (kind, name) in [("Composition", "shops"), ("CompositionRevision", "shops-1")] {
+        server.edit(kind, name, |composition| {
+            let template = &mut composition["spec"]["pipeline"][0]["input"]["inline"]["template"];
+            let written = format!("forProvider: {{size: small, adminPassword: {literal}}}");
+            *template =
+                template.as_str().unwrap().replace("forProvider: {size: small}", &written).into();
+        });
+    }
+    server.edit("EnvironmentConfig", "settings", |settings| {
+        settings["data"]["motto"] = generated.into();
+        settings["data"]["app.ini"] = format!("user=app\npassword={in_file}\n").into();
+    });
+    let captured = server.run(&CAPTURE);
+    let all = contents(&server.folder.path("shop-a")) + &format!("{:?}", captured.expect(0, &[]));
+    for secret in [&PIN.to_string(), literal, generated, in_file] {
+        assert!(!all.contains(secret), "{secret} in\n{all}");
+    }
+    for kept in ["unlock: 1234", "adminPassword: redacted", "user=app", "note: nightly"] {
+        assert!(all.contains(kept), "no {kept} in\n{all}");
+    }
+    run_captured(&server.folder, "shop-a", "crossfn test").expect(0, &[]);
+}
+
+#[test]
 fn a_secret_that_holds_the_name_of_a_namespace_leaves_the_capture_whole() {
     let server = Server::start(shop::cluster(&["a"]));
     server.edit("Secret", "a-db", |secret| secret["data"]["schema"] = "ZGVmYXVsdA==".into());

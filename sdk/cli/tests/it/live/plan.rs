@@ -212,6 +212,15 @@ fn no_secret_is_shown_whether_or_not_secrets_are_read() {
 }
 
 #[test]
+fn a_credential_outside_any_secret_is_not_shown() {
+    let server = Server::start(shop::cluster(&["a"]));
+    let generated = "hV3kQz8pLw2XbN5d";
+    server.edit("EnvironmentConfig", "settings", |it| it["data"]["note"] = generated.into());
+    let all = format!("{:?}", plan(&server, TREE, &[]).expect(0, &[]));
+    assert!(all.contains("spec.forProvider.note") && !all.contains(generated), "{all}");
+}
+
+#[test]
 fn a_copy_of_a_secret_that_has_changed_since_is_not_shown_as_drift() {
     let server = Server::start(shop::cluster(&["a"]));
     server.edit("Secret", "a-db", |secret| {

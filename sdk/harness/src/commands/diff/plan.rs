@@ -148,13 +148,12 @@ impl<'a> Plan<'a> {
         after.life.late.clear();
 
         // Even a Secret that was read does not give the value that it had when it was copied.
-        if scene.has_secrets() {
-            let unexplained = scene.unexplained(Some(seen));
-            let words = unexplained.words.iter().filter(|word| word.len() >= SHORTEST_HIDDEN_WORD);
-            for secret in words.chain(&unexplained.values) {
-                for side in [&mut drifted, &mut after] {
-                    side.life.cluster.redactor.learn_real(secret.as_bytes());
-                }
+        let unexplained = scene.has_secrets().then(|| scene.unexplained(Some(seen)));
+        let unexplained = unexplained.unwrap_or_default();
+        let words = unexplained.words.iter().filter(|word| word.len() >= SHORTEST_HIDDEN_WORD);
+        for secret in words.chain(&unexplained.values).chain(&scene.credentials()) {
+            for side in [&mut drifted, &mut after] {
+                side.life.cluster.redactor.learn_real(secret.as_bytes());
             }
         }
         let paused = scene.objects().filter(|each| scene.is_paused_xr(each, &self.live.installed));

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::LAST_APPLIED;
 use crate::object::{ObjectId, is_secret, object_at, set};
+use crate::report::credentials::NUMBER;
 
 /// Every value that stands in for a secret starts with this, except for a number.
 pub(crate) const PLACEHOLDER: &str = "placeholder";
@@ -72,7 +73,7 @@ fn like(key: &str, real: &[u8]) -> String {
 fn shaped(key: &str, real: Value) -> Value {
     match real {
         Value::String(_) => like(key, b"").into(),
-        Value::Number(_) => 1234.into(),
+        Value::Number(_) => NUMBER.into(),
         Value::Array(items) => items.into_iter().map(|item| shaped(key, item)).collect(),
         Value::Object(fields) => {
             fields.into_iter().map(|(key, value)| (key.clone(), shaped(&key, value))).collect()

@@ -4,6 +4,7 @@
 //! report, and Secrets. So if it wrote a word that is in none of the others, that word may come
 //! from a Secret, however the pipeline changed it.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
@@ -11,6 +12,7 @@ use serde_json::Value;
 use super::{Scene, Seen};
 use crate::engine::decode;
 use crate::object::{entries, is_secret, items, text};
+use crate::report::{FEWEST_SECRET_DIGITS, credentials};
 
 /// A shorter text may be part of a field's name, or of an innocent value, by chance.
 pub(super) const UNMISTAKABLE: usize = 12;
@@ -40,7 +42,7 @@ const MACHINERY: [&str; 18] = [
 /// What may be secret.
 #[derive(Default)]
 pub(crate) struct Unexplained {
-    /// The strings that a pipeline wrote and that have such a word.
+    /// The strings and numbers that a pipeline wrote and that have such a word.
     pub values: BTreeSet<String>,
     pub words: BTreeSet<String>,
 }
@@ -60,20 +62,20 @@ impl Scene {
             public.extend(words_in(&decode(resource.resource.as_ref())));
         }
         let (mut written, mut reports) = (BTreeSet::new(), BTreeMap::<_, BTreeSet<_>>::new());
-        for object in self.objects().filter(|each| !is_secret(each)) {
-            let mut sorted = Sorted::default();
-            sorted.add(object, "", &owners(object));
+        let objects = self.objects().filter(|each| !is_secret(each));
+        let objects = Vec::from_iter(objects.map(|object| (object, Sorted::of(object))));
+        for (object, sorted) in &objects {
             // A provider repeats a spec in the status, and a claim repeats its XR's status.
             let is_claim =
-                self.snapshot.claim.as_ref().is_some_and(|claim| std::ptr::eq(claim, object));
+                self.snapshot.claim.as_ref().is_some_and(|claim| std::ptr::eq(claim, *object));
             let repeated = BTreeSet::from_iter(sorted.written.iter().flat_map(|text| words(text)));
-            for report in sorted.reported.into_iter().filter(|_| !is_claim) {
+            for report in sorted.reported.iter().map(|report| &**report).filter(|_| !is_claim) {
                 for word in words(report).filter(|word| !repeated.contains(word)) {
                     reports.entry(word).or_default().insert(report);
                 }
             }
             public.extend(sorted.given.iter().flat_map(|text| words(text)).map(String::from));
-            written.extend(sorted.written);
+            written.extend(sorted.written.iter().map(|text| &**text));
         }
         let is_public = |word: &str, value: &str| {
             let mut reports = reports.get(word).into_iter().flatten();
@@ -89,33 +91,52 @@ impl Scene {
         }
         found
     }
+
+    /// The credentials that stand outside Secrets, in its objects or in their Compositions.
+    pub fn credentials(&self) -> BTreeSet<String> {
+        let objects = self.objects().chain(self.outside.values());
+        let mut found =
+            BTreeSet::from_iter(objects.flat_map(|it| credentials::take(&mut it.clone())));
+        found.extend(self.kinds.values().flat_map(|kind| kind.credentials.iter().cloned()));
+        found
+    }
 }
 
-/// The strings of one object, by where they come from.
+/// The strings and numbers of one object, by where they come from.
 #[derive(Default)]
 struct Sorted<'a> {
     /// From a pipeline.
-    written: Vec<&'a str>,
+    written: Vec<Cow<'a, str>>,
     /// From the object's controller, which may have copied what the pipeline wrote.
-    reported: Vec<&'a str>,
+    reported: Vec<Cow<'a, str>>,
     /// From a user, or from Crossplane's own bookkeeping.
-    given: Vec<&'a str>,
+    given: Vec<Cow<'a, str>>,
 }
 
 impl<'a> Sorted<'a> {
+    fn of(object: &'a Value) -> Self {
+        let mut sorted = Self::default();
+        sorted.add(object, "", &owners(object));
+        sorted
+    }
+
     /// `owners` are the parts of `managedFields` that give `value` to a pipeline. An empty one
     /// stands for all that is below it.
     fn add(&mut self, value: &'a Value, path: &str, owners: &[&Value]) {
         let owners = if MACHINERY.contains(&path) { &[] } else { owners };
+        let is_report = path.starts_with("/status") || path.starts_with("/metadata/annotations");
+        let list = match owners {
+            [_, ..] => &mut self.written,
+            [] if is_report => &mut self.reported,
+            [] => &mut self.given,
+        };
         match value {
             _ if path == "/metadata/managedFields" => {}
-            Value::String(text) if !owners.is_empty() => self.written.push(text),
-            Value::String(text)
-                if path.starts_with("/status") || path.starts_with("/metadata/annotations") =>
-            {
-                self.reported.push(text);
+            Value::String(text) => list.push(text.into()),
+            Value::Number(number) => {
+                let digits = Some(number.to_string());
+                list.extend(digits.filter(|it| it.len() >= FEWEST_SECRET_DIGITS).map(Cow::from));
             }
-            Value::String(text) => self.given.push(text),
             Value::Array(items) => {
                 let whole = Vec::from_iter(owners.first().map(|_| &Value::Null));
                 items.iter().for_each(|item| self.add(item, path, &whole));
@@ -123,7 +144,7 @@ impl<'a> Sorted<'a> {
             Value::Object(fields) => {
                 for (name, field) in fields {
                     if !owners.is_empty() && looks_random(name) {
-                        self.written.push(name);
+                        self.written.push(name.into());
                     }
                     let key = format!("f:{name}");
                     let below = owners.iter().filter_map(|&owner| match entries(owner).next() {
@@ -133,7 +154,7 @@ impl<'a> Sorted<'a> {
                     self.add(field, &format!("{path}/{name}"), &Vec::from_iter(below));
                 }
             }
-            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+            Value::Null | Value::Bool(_) => {}
         }
     }
 }

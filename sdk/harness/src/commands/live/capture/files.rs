@@ -47,9 +47,10 @@ impl Files {
         let others = defined.into_values().filter(|each| Some(*each) != own_xrd).map(appliable);
         let (mut nested, crds): (Vec<_>, _) =
             others.partition(|each| each["kind"] != "CustomResourceDefinition");
+        nested.iter_mut().for_each(|xrd| *xrd = scrubber.definition(xrd));
         let revisions =
             used.values().map(|each| each.document()).filter(|each| each.file() != own.file());
-        nested.extend(revisions.map(|each| scrubber.composition(&each.value)));
+        nested.extend(revisions.map(|each| scrubber.definition(&each.value)));
 
         // An XR is often paused while someone looks into it, and here it is to run.
         let running = |object: &Value| {
@@ -63,8 +64,8 @@ impl Files {
         let mut objects = BTreeMap::from([
             ("xr.yaml", vec![running(&snapshot.xr)]),
             ("claim.yaml", Vec::from_iter(snapshot.claim.iter().map(running))),
-            ("composition.yaml", vec![scrubber.composition(&own.value)]),
-            ("xrd.yaml", Vec::from_iter(own_xrd.map(appliable))),
+            ("composition.yaml", vec![scrubber.definition(&own.value)]),
+            ("xrd.yaml", Vec::from_iter(own_xrd.map(|xrd| scrubber.definition(&appliable(xrd))))),
             (
                 "functions.yaml",
                 functions.filter_map(|it| Some(it.document.as_ref()?.value.clone())).collect(),
@@ -106,8 +107,9 @@ impl Files {
             inputs["standIns"] = stand_ins.into();
         }
         for (name, flags) in live.flags.iter().filter(|(name, _)| called.contains(name)) {
-            words.push(format!("--function-args={name}={}", joined(flags)));
-            set(&mut inputs, &["functionArgs", name], joined(flags));
+            let flags = scrubber.definition(&joined(flags).into());
+            words.push(format!("--function-args={name}={}", flags.as_str().unwrap_or_default()));
+            set(&mut inputs, &["functionArgs", name], flags);
         }
         let case = json!({"name": "becomes Ready, and loses nothing", "expect": {"ready": true}});
         let command = joined(&words);

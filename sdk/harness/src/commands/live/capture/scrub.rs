@@ -6,15 +6,11 @@ use serde_json::Value;
 
 use crate::commands::live::unexplained::{UNMISTAKABLE, Unexplained};
 use crate::commands::live::{Scene, Seen, placeholder};
+use crate::engine::leaves;
 use crate::object::secret::REDACTED;
-use crate::object::{for_each_string, is_secret, object_at, text};
-use crate::report::{Redactor, rewrite};
-
-/// It is valid as a name, as a label and as base64, so that what held the real value stays valid.
-const REPLACEMENT: &str = "redacted";
-/// How the name of a field ends in which a user wrote a credential.
-const CREDENTIAL_ENDINGS: [&str; 7] =
-    ["apikey", "passphrase", "password", "privatekey", "secretaccesskey", "clientsecret", "token"];
+use crate::object::{is_secret, object_at, text};
+use crate::report::credentials::{self, NUMBER, REPLACEMENT};
+use crate::report::{FEWEST_SECRET_DIGITS, Redactor, rewrite};
 
 /// Knows what is or may be secret in one scene.
 pub(super) struct Scrubber {
@@ -28,7 +24,8 @@ impl Scrubber {
     /// `seen` is a run that had no real secret.
     pub fn new(scene: &Scene, seen: Option<&Seen>) -> Self {
         let unexplained = scene.unexplained(seen);
-        let (mut known, mut structure) = (Redactor::default(), BTreeSet::new());
+        let (mut known, mut structure) =
+            (Redactor::default(), BTreeSet::from([NUMBER.to_string()]));
         let long = unexplained.values.iter().filter(|value| value.len() >= UNMISTAKABLE);
         long.for_each(|value| known.learn_real(value.as_bytes()));
         for object in scene.objects().chain(scene.outside.values()) {
@@ -38,13 +35,8 @@ impl Scrubber {
             if !(scene.has_placeholders && is_secret(object)) {
                 known.learn_from(object);
             }
-            for_each_string(object, "", &mut |path, text| {
-                let field = path.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-                if !is_secret(object) && CREDENTIAL_ENDINGS.iter().any(|end| field.ends_with(end)) {
-                    known.learn_real(text.as_bytes());
-                }
-            });
         }
+        scene.credentials().iter().for_each(|value| known.learn_real(value.as_bytes()));
         Self { known, unexplained, structure }
     }
 
@@ -58,19 +50,22 @@ impl Scrubber {
             forget_messages(object);
             let placeholders =
                 is_secret(object).then(|| object_at(object, &[]).remove_entry("data"));
-            for_each_string(object, "", &mut |_, text| {
-                replaced += usize::from(self.string(text) != text);
-            });
+            let before = leaves([&*object]);
+            credentials::take(object);
+            self.replace_numbers(object);
             rewrite(object, &|text| self.string(text), &|key| self.key(key));
+            replaced += before.difference(&leaves([&*object])).count();
             object_at(object, &[]).extend(placeholders.flatten());
         }
         (clean, replaced)
     }
 
-    /// A Composition without the secrets that its author wrote into it. Only long ones are looked
-    /// for, as it must still run.
-    pub fn composition(&self, composition: &Value) -> Value {
-        let mut clean = composition.clone();
+    /// A definition without the secrets that its author wrote into it. Where the place does not
+    /// show one, only long ones are looked for, as it must still run.
+    pub fn definition(&self, definition: &Value) -> Value {
+        let mut clean = definition.clone();
+        credentials::take(&mut clean);
+        self.replace_numbers(&mut clean);
         let string = |text: &str| {
             let words = text.split_inclusive(|c: char| c.is_whitespace() || c == '"' || c == '\'');
             String::from_iter(words.map(|word| {
@@ -82,6 +77,21 @@ impl Scrubber {
         rewrite(&mut clean, &string, &str::to_owned);
         placeholder::replace_values(&mut clean);
         clean
+    }
+
+    /// A number stays a number, so that its schema still takes it.
+    fn replace_numbers(&self, value: &mut Value) {
+        match value {
+            Value::Number(number) => {
+                let digits = number.to_string();
+                if digits.len() >= FEWEST_SECRET_DIGITS && self.string(&digits) != digits {
+                    *value = NUMBER.into();
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.replace_numbers(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|it| self.replace_numbers(it)),
+            _ => {}
+        }
     }
 
     fn string(&self, text: &str) -> String {
