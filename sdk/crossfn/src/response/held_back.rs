@@ -2,16 +2,21 @@
 //!
 //! The XR's generation alone cannot tell. It matches the conditions again after one reconcile, and
 //! Crossplane's own writes to `resourceRefs` raise it too. So the needs condition remembers: its
-//! message ends in a digest of the spec that was last applied in full, or says that one was not.
+//! message ends in a digest of the spec, labels and annotations that were last applied in full,
+//! or says that they were not.
 
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use super::Response;
 use crate::Resource;
-use crate::resource::short_digest;
+use crate::resource::{EXTERNAL_NAME, short_digest};
 
 const UP_TO_DATE: &str = "up to date with spec ";
 const HELD_BACK: &str = "a change to the XR has not reached what is held";
+
+/// The domains under which tools keep their own notes on an XR.
+const BOOKKEEPERS: [&str; 6] =
+    ["argoproj.io", "crossfn", "crossplane.io", "fluxcd.io", "helm.sh", "kubectl.kubernetes.io"];
 
 impl Response {
     /// For a step that holds a resource. `kind` is the type of its needs condition.
@@ -63,6 +68,18 @@ fn spec_digest(xr: &Resource) -> Option<String> {
             name != "crossplane" || value.as_object().is_none_or(|it| !it.is_empty())
         });
     }
-    spec.sort_all_objects();
-    Some(short_digest(spec.to_string()))
+    let mut asked = json!([spec, chosen(xr, "labels"), chosen(xr, "annotations")]);
+    asked.sort_all_objects();
+    Some(short_digest(asked.to_string()))
+}
+
+/// The labels or annotations that may be meant for the XR's resources.
+fn chosen(xr: &Resource, part: &str) -> Map<String, Value> {
+    let all = xr.field::<Map<String, Value>>(format!("metadata.{part}"));
+    let mut all = all.unwrap_or_default();
+    all.retain(|key, _| {
+        let domain = key.split_once('/').map_or("", |(domain, _)| domain);
+        key == EXTERNAL_NAME || !BOOKKEEPERS.iter().any(|tool| domain.ends_with(tool))
+    });
+    all
 }

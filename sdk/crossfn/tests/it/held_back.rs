@@ -87,6 +87,24 @@ fn crossplanes_own_writes_to_resource_refs_are_no_change() {
 }
 
 #[test]
+fn a_label_or_annotation_is_a_change_unless_a_tool_keeps_it_for_itself() {
+    for (part, key, is_change) in [
+        ("labels", "team", true),
+        ("annotations", "example.org/backup", true),
+        ("annotations", "crossplane.io/external-name", true),
+        ("labels", "crossplane.io/in-use", false),
+        ("annotations", "crossfn/release", false),
+        ("annotations", "argocd.argoproj.io/tracking-id", false),
+    ] {
+        let mut life = Life::of(network);
+        assert!(life.is_ready(false));
+        life.xr["metadata"][part][key] = "new".into();
+        assert_eq!([(); 2].map(|()| life.is_ready(false)), [!is_change; 2], "{key}");
+        assert!(life.is_ready(true));
+    }
+}
+
+#[test]
 fn a_failed_reconcile_does_not_make_it_forget() {
     let mut wiped = Life::of(network);
     wiped.edit(json!({"size": 2}));
