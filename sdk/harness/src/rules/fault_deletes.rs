@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::prelude::*;
+use crate::cluster::Policies;
 
 pub(crate) const RULE: Rule = Rule {
     name: "fault-deletes",
@@ -20,7 +21,8 @@ template: |
 ```
 
 Keep returning a resource that is observed. A function on the crossfn SDK does that by itself, and
-function-guardrails does it for any pipeline.
+function-guardrails does it for any pipeline. For a resource that is only observed this is a
+warning, as nothing outside the cluster goes with it.
 "#,
     checks: &[Check::Faults(check)],
 };
@@ -36,9 +38,12 @@ fn check(faulted: &Faulted) -> Vec<Finding> {
             causes.entry(harm).or_default().push(format!("when {}", outcome.fault));
         }
     }
+    let resources = faulted.cluster.resources();
     let entries = causes.into_iter().map(|((key, harm, hint), causes)| {
         let entry = Finding::new(format!("{key} {harm}")).with_details(causes).with_hint(hint);
-        about_key(faulted.cluster, key, entry)
+        let is_observer = resources.get(key).is_some_and(|it| Policies::of(it).only_observe());
+        let level = if is_observer { Level::Warning } else { Level::Finding };
+        about_key(faulted.cluster, key, entry.at_most(level))
     });
     entries.collect()
 }

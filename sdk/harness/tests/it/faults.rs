@@ -29,6 +29,18 @@ fn a_resource_is_deleted_by_hand() {
 }
 
 #[test]
+fn dropping_what_is_only_observed_loses_nothing() {
+    let report = deletions(Function::from_fn(|req, rsp| {
+        rsp.compose("a", managed("a"))?;
+        let mut b = managed_with("b", json!({"managementPolicies": ["Observe"]}));
+        b["metadata"]["annotations"] = json!({"crossplane.io/external-name": "imported"});
+        req.observed("a").map(|_| rsp.compose("b", b)).transpose()?;
+        Ok(())
+    }));
+    assert_eq!(report, "");
+}
+
+#[test]
 fn the_xr_loses_its_status() {
     let report = deletions(Function::from_fn(|req, rsp| {
         rsp.compose("a", managed("a"))?;
