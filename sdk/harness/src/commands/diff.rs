@@ -192,9 +192,7 @@ impl Comparison {
         diff.notes.extend(effect::unopened_xrs(&resources, &after));
         diff.resources = resources;
         diff.claims = rules::claims(&before.life, &after.life);
-        let new = after.report().new_since(&before.report()).into_iter();
-        let is_news = |entry: &_| before.is_ready() || !rules::never_ready::RULE.made(entry);
-        diff.take(new.filter(is_news).chain(harms).collect());
+        diff.take(effect::news(before, before, &after).into_iter().chain(harms).collect());
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use crate::commands::simulate::Simulation;
 use crate::object::changes::Change;
 use crate::object::{Id, object_at};
 use crate::project::Immutable;
-use crate::report::Report;
+use crate::report::{Finding, Report};
 use crate::rules::unfilled::is_unopened_xr;
 use crate::rules::{self, Changed};
 
@@ -21,6 +21,13 @@ pub(super) fn status_changes(before: &Simulation, after: &Simulation) -> Vec<Cha
         xr
     };
     after.life.cluster.redactor.changes(&status(before), &status(after))
+}
+
+/// What the rules say of `after` and did not say of `known`. An XR that was not Ready `before`
+/// need not become so.
+pub(super) fn news(before: &Simulation, known: &Simulation, after: &Simulation) -> Vec<Finding> {
+    let new = after.report().new_since(&known.report()).into_iter();
+    new.filter(|entry| before.is_ready() || !rules::never_ready::RULE.made(entry)).collect()
 }
 
 /// What differs, and what the rules say of that. `since` is where the change begins in the log.

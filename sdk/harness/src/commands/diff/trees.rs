@@ -79,8 +79,7 @@ pub(crate) fn compare(
     }
     (diff.resources, diff.status) = (resources, effect::status_changes(before, &after));
     diff.claims = rules::claims(&before.life, &after.life);
-    let mut news = after.report().new_since(&before.report()).into_iter().collect::<Vec<_>>();
-    news.retain(|entry| before.is_ready() || !rules::never_ready::RULE.made(entry));
+    let mut news = effect::news(before, before, &after);
     // The examples and the stand-ins are judged with the working tree's own cases.
     let is_judged = [&rules::invalid_xr::RULE, &rules::unused_stand_in::RULE];
     news.retain(|entry| !is_judged.iter().any(|rule| rule.made(entry)));

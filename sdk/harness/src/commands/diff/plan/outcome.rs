@@ -74,9 +74,8 @@ impl Outcome {
         diff.basis = Some(Basis::Dump);
         (diff.resources, diff.notes) = (resources, notes);
         diff.drift = if shows_drift { drift } else { Vec::new() };
-        let new = after.report().new_since(&drifted.report()).into_iter();
-        let is_news = |entry: &_| before.is_ready() || !rules::never_ready::RULE.made(entry);
-        diff.take(new.filter(is_news).chain(harms).chain(assumed).collect());
+        let news = effect::news(before, &drifted, &after).into_iter();
+        diff.take(news.chain(harms).chain(assumed).collect());
         Ok(())
     }
 
