@@ -13,6 +13,7 @@ mod made_up;
 mod order;
 mod provider;
 mod record;
+mod rest;
 mod tree;
 mod turns;
 mod uses;

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::log::StepResult;
 use super::record::{cluster_scoped, manager_of};
+use super::rest::{Noting, Rest};
 use super::world;
 use super::{Cluster, Record, Writes, set_condition};
 use crate::engine::{Definitions, Event, Failure, Rerun, Selectors, Store, learning_secrets};
@@ -35,6 +36,8 @@ pub(crate) struct Tracked {
     growths: usize,
     /// What its steps asked for when it last composed.
     selectors: Arc<Selectors>,
+    /// What that reconcile read, if all went through and it wrote nothing.
+    rest: Option<Arc<Rest>>,
     pub record: Option<Arc<Record>>,
     /// Why there is no record: no pipeline could be run for it.
     pub error: Option<Diagnostic>,
@@ -65,12 +68,32 @@ impl Tracked {
 impl Cluster {
     /// Reconciles an XR, and returns the XRs that it composes.
     pub(super) fn reconcile_composite(&mut self, id: &Id) -> Vec<Id> {
+        let rest = self.xrs.get(id).and_then(|xr| xr.rest.as_ref());
+        // A life shows every reconcile. A fault is judged only by what gets written.
+        if !(self.suffers_fault && rest.is_some_and(|rest| rest.lasts_in(&self.world))) {
+            self.take_turn(id);
+        }
+        let Some(depth) = self.xrs.get(id).map(|xr| xr.depth) else { return Vec::new() };
+        let is_composite = |child: &Id| {
+            self.world.get(child).is_some_and(|child| self.definitions.project.composes(child))
+        };
+        let mut nested = self.world.get(id).map(|xr| super::references(xr)).unwrap_or_default();
+        nested.retain(is_composite);
+        for child in &nested {
+            self.xrs
+                .entry(child.clone())
+                .or_insert_with(|| Tracked { depth: depth + 1, ..Tracked::default() });
+        }
+        nested
+    }
+
+    fn take_turn(&mut self, id: &Id) {
         self.world.update(id, MANAGER, |xr| {
             if !is_paused(xr) && !world::is_terminating(xr) {
                 world::add_finalizer(xr, COMPOSITE_FINALIZER);
             }
         });
-        let Some(xr) = self.world.get(id).cloned() else { return Vec::new() };
+        let Some(xr) = self.world.get(id).cloned() else { return };
         let last = self.xrs.get(id).cloned().unwrap_or_default();
         let Tracked { depth, growths, selectors, .. } = last;
         let mut tracked = Tracked { depth, growths, selectors, ..Tracked::default() };
@@ -88,18 +111,6 @@ impl Cluster {
         self.log.failures.extend(tracked.failure().map(|failure| self.redactor.text(&failure)));
         self.records.extend(tracked.record.clone());
         self.xrs.insert(id.clone(), tracked);
-
-        let is_composite = |child: &Id| {
-            self.world.get(child).is_some_and(|child| definitions.project.composes(child))
-        };
-        let mut nested = self.world.get(id).map(|xr| super::references(xr)).unwrap_or_default();
-        nested.retain(is_composite);
-        for child in &nested {
-            self.xrs
-                .entry(child.clone())
-                .or_insert_with(|| Tracked { depth: depth + 1, ..Tracked::default() });
-        }
-        nested
     }
 
     /// Whether there are too many XRs to go on. That is then the one failure.
@@ -166,8 +177,11 @@ impl Cluster {
             definitions.engine(composition, xr, store, &tracked.selectors).reconcile(xr.clone())
         };
         let (redactor, steps) = (&mut self.redactor, &composition.steps);
+        let (store, version) = (Noting::new(&self.world, &id), self.world.version());
+        let reconciled = learning_secrets(redactor, steps, &store, Rerun::Any, reconcile);
+        let (asked, remembered) = (store.into_asked(), Arc::clone(&tracked.selectors));
         let mut record = Record {
-            reconciled: learning_secrets(redactor, steps, &self.world, Rerun::Any, reconcile),
+            reconciled,
             key: self.keys.get(&id).cloned(),
             composition: Arc::clone(composition),
             writes: Writes::default(),
@@ -181,6 +195,8 @@ impl Cluster {
                 Arc::new(steps.map(|it| (it.step.clone(), it.asked.clone())).collect());
         }
         tracked.results = StepResult::all_of(&events, &self.redactor);
+        let drops_nothing = record.reconciled.composed().is_some_and(|it| it.deleted.is_empty());
+        let went_through = drops_nothing && record.completed() && record.writes.refused.is_empty();
         tracked.record = Some(Arc::new(record));
         self.world.update(&id, MANAGER, |live| {
             // The XR may have changed meanwhile, as when a Usage among its resources labels it.
@@ -191,6 +207,9 @@ impl Cluster {
                 set(live, &["metadata", "labels", COMPOSITE_LABEL], name.clone());
             }
         });
+        if went_through && self.world.version() == version && tracked.selectors == remembered {
+            tracked.rest = Some(Arc::new(Rest::new(asked, &self.world)));
+        }
         Ok(())
     }
 

@@ -51,7 +51,7 @@ pub(crate) fn try_all(cluster: &Cluster) -> (usize, Vec<FaultOutcome>) {
 
 fn suffer(stable: &Cluster, name: &str, fault: &Fault) -> FaultOutcome {
     let mut cluster = stable.clone();
-    cluster.providers_are_down = true;
+    cluster.suffers_fault = true;
     fault.inject(&mut cluster.world);
     let mut outcome = FaultOutcome { fault: name.to_owned(), ..FaultOutcome::default() };
     for _ in 0..RECONCILES_PER_FAULT {

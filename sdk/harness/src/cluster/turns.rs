@@ -33,8 +33,8 @@ pub(crate) struct Cluster {
     pub records: Vec<Arc<Record>>,
     pub uses: Uses,
     pub(super) providers: Providers,
-    /// Keeps providers from putting back what a fault took away.
-    pub(super) providers_are_down: bool,
+    /// Providers are then down, or they would put back what the fault took away.
+    pub(super) suffers_fault: bool,
     /// What has happened in the present reconcile.
     pub(super) log: Reconcile,
     /// The keys of terminating objects, as another key may take an object over meanwhile.
@@ -65,7 +65,7 @@ impl Cluster {
             records: Vec::new(),
             uses: Uses::default(),
             providers: Providers::default(),
-            providers_are_down: false,
+            suffers_fault: false,
             log: Reconcile::default(),
             leaving: BTreeMap::new(),
             churn: BTreeMap::new(),
@@ -149,7 +149,7 @@ impl Cluster {
     fn advance_providers(&mut self) -> bool {
         let mut moved = false;
         let mut turned_ready = Vec::new();
-        for id in self.keys.keys().filter(|_| !self.providers_are_down) {
+        for id in self.keys.keys().filter(|_| !self.suffers_fault) {
             if usage::is_usage(id) || self.xrs.contains_key(id) {
                 continue;
             }

@@ -79,6 +79,31 @@ fn losing_its_own_usages_is_no_finding() {
     assert_eq!(report, "");
 }
 
+#[test]
+fn a_fault_wakes_a_nested_xr_that_only_lists_what_it_touches() -> Result {
+    let function = Function::from_fn(|req, rsp| {
+        if req.observed_composite().is_some_and(|xr| xr.kind() == Some("App")) {
+            rsp.compose("a", managed("a"))?;
+            let child = json!({"apiVersion": "example.org/v1", "kind": "Network", "spec": {}});
+            return rsp.compose("network", child).map(drop);
+        }
+        // It lists the outer XR's resource, which is none of its own.
+        let things = rsp.require("things", Selector::new("cloud.example.org/v1", "Thing"));
+        if things.all::<Value>()?.iter().any(|it| it["status"]["atProvider"]["id"].is_string()) {
+            rsp.compose("map", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": "default"}}))?;
+        }
+        Ok(())
+    });
+    let files = Files::new(json!({}));
+    let nested = files.write("network.yaml", composition("Network", json!({})));
+    let mut simulation = files.with(function).compositions(nested).simulate()?;
+    let report = simulation.faults()?.check().unwrap_err().to_string();
+    assert!(report.contains("network/map is deleted"), "{report}");
+    assert!(report.contains("when a loses status.atProvider.id"), "{report}");
+    assert!(!report.contains("when a loses status.atProvider.arn"), "{report}");
+    Ok(())
+}
+
 fn resource(key: &str) -> Value {
     managed_with(key, json!({"writeConnectionSecretToRef": {"name": key, "namespace": "default"}}))
 }
