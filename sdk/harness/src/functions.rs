@@ -181,6 +181,15 @@ impl Functions {
         started.map_err(|error| error.context(format_args!("cannot start function {name:?}")))
     }
 
+    /// For a step that is beyond the built-in function. `None` if a cluster would fail too, as it
+    /// runs our image, or if the user asked for the built-in.
+    pub(crate) fn start_upstreams(&self, name: &str) -> Option<Result<Running, Diagnostic>> {
+        let (manifest, _) = self.replaced(name)?;
+        let why = format!("cannot start function {name:?}: its template needs upstream's image");
+        (manifest.package.is_empty() || self.stands_in(name).is_some())
+            .then(|| self.start_image(name).map_err(|error| error.context(why)))
+    }
+
     /// The image that a built-in function stands in for.
     fn start_image(&self, name: &str) -> Result<Running, Diagnostic> {
         let Some((manifest, _)) = self.replaced(name) else {

@@ -54,6 +54,8 @@ pub struct Trace {
     pub parts: BTreeMap<Place, Part>,
     /// What only the function can know.
     pub facts: Vec<(Place, Fact)>,
+    /// Whether it stopped at something that only upstream's function can do.
+    pub needs_image: bool,
     /// The text that a template gave.
     pub rendering: Option<Rendering>,
 }

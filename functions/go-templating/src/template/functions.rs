@@ -56,6 +56,7 @@ pub const UNSUPPORTED: &str = "bcrypt buildCustomCert decryptAES derivePassword 
     genSignedCertWithKey getHostByName htpasswd";
 
 fn unsupported(_: Rest<Value>) -> Result<Value> {
+    crossfn_kube::trace::note(|trace| trace.needs_image = true);
     Err(Error::new("this go-templating does not have that function").with_hint(
         "run upstream's image for this step: install its package in the cluster, and to render, \
          annotate the Function with `render.crossplane.io/runtime: Docker`",

@@ -208,8 +208,8 @@ impl Pipeline<'_> {
 
         let function = self.functions.start_for(&step.function, &first, self.timeout);
         trace.could_not_start = function.is_err();
-        let function = function?;
-        let standing_in = self.functions.stands_in(&step.function);
+        let mut function = function?;
+        let mut standing_in = self.functions.stands_in(&step.function);
         let mut request = first.clone();
         let mut asked = None;
         loop {
@@ -217,6 +217,13 @@ impl Pipeline<'_> {
             let (encoded, started) = (Bytes::from(sent.request.encode_to_vec()), Instant::now());
             let request_bytes = encoded.len();
             let (answer, reported) = function.call(encoded, *time_left)?;
+            if reported.as_ref().is_some_and(|it| it.needs_image)
+                && let Some(image) = self.functions.start_upstreams(&step.function)
+            {
+                trace.could_not_start = image.is_err();
+                (function, standing_in) = (image?, None);
+                continue;
+            }
             trace.trace = reported.map(Arc::new);
             let elapsed = started.elapsed();
             *time_left = time_left.saturating_sub(elapsed);

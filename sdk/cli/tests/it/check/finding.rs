@@ -143,6 +143,25 @@ fn what_is_lacking_is_a_reason_and_nothing_checked_is_a_failure() {
 }
 
 #[test]
+fn a_template_function_that_only_upstream_has_is_a_finding_only_with_our_image() {
+    let repository = Repository::with_app();
+    repository.edit("apis/app/composition.yaml", "north", "{{ bcrypt \"a\" }}");
+    for (publisher, findings) in [("crossplane-contrib", 0), ("our-team", 1)] {
+        let package = format!("example.invalid/{publisher}/function-go-templating:v0.12.2");
+        let function = json!({
+            "apiVersion": "pkg.crossplane.io/v1",
+            "kind": "Function",
+            "metadata": {"name": "function-go-templating"},
+            "spec": {"package": package},
+        });
+        let report = repository.write("function.json", function).report(1, "");
+        assert_eq!(listed(&report, "findings").len(), findings, "{report:#}");
+        let reason = report["cases"][0]["reason"].to_string();
+        assert_eq!(reason.contains("needs upstream's image"), findings == 0, "{reason}");
+    }
+}
+
+#[test]
 fn standard_input_and_suites_are_checked_too() {
     let repository = Repository::with_app();
     let mut command = repository.0.command();
