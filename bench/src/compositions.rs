@@ -7,6 +7,8 @@ use crossfn_runtime_tests::workload;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+const TEMPLATE: &str = include_str!("buckets.yaml.tmpl");
+
 /// One entry for each bucket. `prefix` goes into a format string.
 pub fn patch_and_transform(buckets: usize, prefix: &str) -> Value {
     let resource = |index| {
@@ -52,7 +54,15 @@ pub fn patch_and_transform(buckets: usize, prefix: &str) -> Value {
 
 /// A loop over the XR's buckets. `prefix` goes into the template's text.
 pub fn go_templating(prefix: &str) -> Value {
-    let template = include_str!("buckets.yaml.tmpl").replace("PREFIX", prefix);
+    inline(&TEMPLATE.replace("PREFIX", prefix))
+}
+
+/// The same loop, which looks at no observed bucket.
+pub fn go_templating_without_reads() -> Value {
+    inline(&TEMPLATE.replace("PREFIX", "").replace("getComposedResource $ $name", "false"))
+}
+
+fn inline(template: &str) -> Value {
     json!({
         "apiVersion": "gotemplating.fn.crossplane.io/v1beta1",
         "kind": "GoTemplate",

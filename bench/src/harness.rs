@@ -23,12 +23,14 @@ pub async fn measure(programs: &Programs, rounds: usize) -> Result<Vec<Section>>
 }
 
 fn simulate(programs: &Programs, rounds: usize) -> Result<Section> {
-    let mut table = Table::new(vec!["Function", "10 resources, ms", "100 resources, ms", "Ratio"]);
-    let inputs: [(&str, Input); 2] = [
-        ("patch-and-transform", |buckets| compositions::patch_and_transform(buckets, "")),
-        ("go-templating", |_| compositions::go_templating("")),
+    let mut table =
+        Table::new(vec!["Function", "Each ARN", "10 resources, ms", "100 resources, ms", "Ratio"]);
+    let inputs: [(&str, &str, Input); 3] = [
+        ("patch-and-transform", "goes to the XR", |it| compositions::patch_and_transform(it, "")),
+        ("go-templating", "is not read", |_| compositions::go_templating_without_reads()),
+        ("go-templating", "becomes a tag", |_| compositions::go_templating("")),
     ];
-    for (name, input) in inputs {
+    for (name, use_of_arn, input) in inputs {
         let mut times = Vec::new();
         for buckets in [10, 100] {
             let folder = compositions::files(&format!("function-{name}"), input(buckets), buckets)?;
@@ -45,7 +47,9 @@ fn simulate(programs: &Programs, rounds: usize) -> Result<Section> {
             times.push(Samples(runs.collect::<Result<_>>()?));
         }
         let figures = [times[0].median(), times[1].median(), times[1].over(&times[0])];
-        table.push([name.to_owned()].into_iter().chain(figures.map(figure)).collect());
+        table.push(
+            [name, use_of_arn].map(String::from).into_iter().chain(figures.map(figure)).collect(),
+        );
     }
     Ok(Section::new("simulate", table))
 }
@@ -60,7 +64,7 @@ async fn check(programs: &Programs, rounds: usize) -> Result<Option<Section>> {
     let renders = (0..rounds).map(|_| cpu::of_success(&mut upstream));
     let one_render = Samples(renders.collect::<Result<_>>()?).median();
 
-    let (mut seconds, mut ran) = (0.0, 0);
+    let mut rows = Vec::new();
     for entry in repos.read_dir()? {
         let folder = entry?.path();
         if folder.is_dir() {
@@ -70,17 +74,23 @@ async fn check(programs: &Programs, rounds: usize) -> Result<Option<Section>> {
             let report: Value = serde_json::from_slice(&output.stdout)
                 .with_context(|| format!("check gave no report in {}", folder.display()))?;
             let cases = report["cases"].as_array().context("the report has no cases")?;
-            ran += cases.iter().filter(|case| case["ran"] == true).count();
-            seconds += spent;
+            let ran = cases.iter().filter(|case| case["ran"] == true).count();
+            rows.push((folder.file_name().unwrap_or_default().display().to_string(), ran, spent));
         }
     }
-    let yardstick = one_render * ran as f64;
+    rows.sort_by(|one, other| one.0.cmp(&other.0));
+    rows.push(("All".into(), rows.iter().map(|it| it.1).sum(), rows.iter().map(|it| it.2).sum()));
     let mut table = Table::new(vec![
+        "Repository",
         "Cases that ran",
         "`check`, CPU s",
         "As many upstream renders, CPU s",
         "Ratio",
     ]);
-    table.push([ran as f64, seconds, yardstick, seconds / yardstick].map(figure).into());
+    for (name, ran, seconds) in rows {
+        let yardstick = one_render * ran as f64;
+        let figures = [seconds, yardstick, seconds / yardstick].map(figure);
+        table.push([name, ran.to_string()].into_iter().chain(figures).collect());
+    }
     Ok(Some(Section::new("check", table)))
 }
