@@ -169,6 +169,8 @@ impl<'a> Live<'a> {
                     let written = defined.revisions.iter().map(|each| &each.object);
                     let in_revision = |each: &Value| credentials::take(&mut each.clone());
                     defined.credentials = written.clone().flat_map(in_revision).collect();
+                    // A default such as `postgres` is an ordinary word wherever else it stands.
+                    defined.credentials.retain(|it| !it.bytes().all(|c| c.is_ascii_lowercase()));
                     defined.words = unexplained::words_in(written.chain([&xrd.object]));
                     Some(xrd.document().clone())
                 }

@@ -39,6 +39,9 @@ const TELLING: &str = r"(?x)
 /// What a generated password or key is made of.
 const TOKEN: &str = r"[A-Za-z0-9+/_!#$%^&*?~-]{12,}=*";
 
+/// Up to this length, the name of a field can look random, as `s3BucketArnV2` does.
+const LONGEST_NAME: usize = 20;
+
 static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     [ASSIGNMENT, TELLING, TOKEN].map(|pattern| Regex::new(pattern).expect("it is a constant"))
 });
@@ -65,7 +68,11 @@ pub(super) fn credentials(text: &str, syntax: Syntax) -> Vec<Range<usize>> {
     }
     found.extend(telling.captures_iter(text).filter_map(|each| value_of(&each, Syntax::Data)));
     found.retain(|part| is_literal(&text[part.clone()]));
-    let is_random = |token: &regex::Match| token.as_str().split(['/', '_', '-']).any(looks_random);
+    let is_random = |token: &regex::Match| {
+        let is_field = text[..token.start()].ends_with('.') || text[token.end()..].starts_with(':');
+        (!is_field || token.len() > LONGEST_NAME)
+            && token.as_str().split(['/', '_', '-']).any(looks_random)
+    };
     found.extend(token.find_iter(text).filter(is_random).map(|token| token.range()));
     found
 }
@@ -118,6 +125,7 @@ fn looks_random(word: &str) -> bool {
         .split(|c: char| !c.is_ascii_lowercase())
         .filter(|run| run.len() >= 3 && run.contains(['a', 'e', 'i', 'o', 'u']));
     word.len() >= 12
+        && (word.len() > LONGEST_NAME || !bytes.iter().all(u8::is_ascii_alphabetic))
         && [u8::is_ascii_lowercase, u8::is_ascii_uppercase].iter().all(|is| bytes.iter().any(is))
         && breaks.count() >= 3
         && 5 * syllables.map(str::len).sum::<usize>() < 2 * word.len()
@@ -169,6 +177,7 @@ mod tests {
             "arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly AmazonS3ReadOnlyAccess",
             "subnet-0a1b2c3d4e5f67890 Z1D633PJN98FT9 Standard_D2s_v3 AWSXRayDaemonWriteAccess",
             "ELBSecurityPolicy-TLS13-1-2-2021-06 2024-01-01T00:00:00Z assignIpv6AddressOnCreation",
+            "name: usageXEksByXOss\ns3BucketArnV2: {{ .spec.s3BucketArnV2 }}",
         ] {
             assert_eq!(shown(text), text);
         }
@@ -177,7 +186,7 @@ mod tests {
     #[test]
     fn nearly_all_generated_passwords_are_found() {
         let mut random = fastrand::Rng::with_seed(7);
-        for (length, least) in [(16, 850), (32, 950)] {
+        for (length, least) in [(16, 900), (32, 980)] {
             let mut password = || String::from_iter((0..length).map(|_| random.alphanumeric()));
             let found = (0..1000).filter(|_| shown(&password()) == "?").count();
             assert!(found >= least, "{found} of 1,000 with {length} characters");
