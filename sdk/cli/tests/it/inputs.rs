@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Ran};
+use crate::support::{Folder, Ran, composition};
 
 const BUCKET: &str = "\
 apiVersion: cloud.example.org/v1
@@ -16,28 +16,6 @@ spec: {forProvider: {region: eu}}
 fn xr(name: &str) -> Value {
     let metadata = json!({"name": name, "namespace": "web"});
     json!({"apiVersion": "example.org/v1", "kind": "App", "metadata": metadata, "spec": {}})
-}
-
-fn composition(template: &str) -> Value {
-    let input = json!({
-        "apiVersion": "gotemplating.fn.crossplane.io/v1beta1",
-        "kind": "GoTemplate",
-        "source": "Inline",
-        "inline": {"template": template},
-    });
-    json!({
-        "apiVersion": "apiextensions.crossplane.io/v1",
-        "kind": "Composition",
-        "metadata": {"name": "app"},
-        "spec": {
-            "compositeTypeRef": {"apiVersion": "example.org/v1", "kind": "App"},
-            "mode": "Pipeline",
-            "pipeline": [
-                {"step": "compose", "functionRef": {"name": "function-go-templating"}, "input": input},
-                {"step": "ready", "functionRef": {"name": "function-auto-ready"}},
-            ],
-        },
-    })
 }
 
 fn xrd(version: &str) -> Value {

@@ -6,7 +6,7 @@ mod suites;
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Ran};
+use crate::support::{Folder, Ran, composition};
 
 const PASSWORD: &str = "correct-horse-battery";
 
@@ -34,28 +34,6 @@ spec:
   by: {apiVersion: rds.aws.upbound.io/v1beta1, kind: Instance, resourceRef: {name: db}}
 {{ end }}
 "#;
-
-fn composition(template: &str) -> Value {
-    let input = json!({
-        "apiVersion": "gotemplating.fn.crossplane.io/v1beta1",
-        "kind": "GoTemplate",
-        "source": "Inline",
-        "inline": {"template": template},
-    });
-    json!({
-        "apiVersion": "apiextensions.crossplane.io/v1",
-        "kind": "Composition",
-        "metadata": {"name": "app"},
-        "spec": {
-            "compositeTypeRef": {"apiVersion": "example.org/v1", "kind": "App"},
-            "mode": "Pipeline",
-            "pipeline": [
-                {"step": "compose", "functionRef": {"name": "function-go-templating"}, "input": input},
-                {"step": "ready", "functionRef": {"name": "function-auto-ready"}},
-            ],
-        },
-    })
-}
 
 fn xr(name: &str) -> Value {
     json!({"apiVersion": "example.org/v1", "kind": "App", "metadata": {"name": name}, "spec": {"region": "eu"}})

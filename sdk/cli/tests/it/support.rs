@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 
 use crossfn_kube::yaml;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub struct Folder(TempDir);
@@ -79,4 +79,27 @@ impl Ran {
         }
         self
     }
+}
+
+/// A Composition for `App`: this Go template, and then auto-ready.
+pub fn composition(template: &str) -> Value {
+    let input = json!({
+        "apiVersion": "gotemplating.fn.crossplane.io/v1beta1",
+        "kind": "GoTemplate",
+        "source": "Inline",
+        "inline": {"template": template},
+    });
+    json!({
+        "apiVersion": "apiextensions.crossplane.io/v1",
+        "kind": "Composition",
+        "metadata": {"name": "app"},
+        "spec": {
+            "compositeTypeRef": {"apiVersion": "example.org/v1", "kind": "App"},
+            "mode": "Pipeline",
+            "pipeline": [
+                {"step": "compose", "functionRef": {"name": "function-go-templating"}, "input": input},
+                {"step": "ready", "functionRef": {"name": "function-auto-ready"}},
+            ],
+        },
+    })
 }
