@@ -15,6 +15,9 @@ use crate::object::conditions::{self, name_list};
 use crate::project::Controller;
 use crate::report::Finding;
 
+/// How many copies a field is followed back through.
+const MOST_COPIES: usize = 32;
+
 /// One line for each. What waits for such a field is never composed.
 pub(crate) fn unfilled_fields(cluster: &Cluster) -> Vec<String> {
     unfilled(cluster).into_iter().map(|entry| entry.message).collect()
@@ -23,7 +26,22 @@ pub(crate) fn unfilled_fields(cluster: &Cluster) -> Vec<String> {
 /// The same as entries that point at the first read of each.
 pub(super) fn unfilled(cluster: &Cluster) -> Vec<Finding> {
     let reconciles = cluster.last_records().map(|record| Reconcile::in_cluster(cluster, record));
-    reconciles.flat_map(|reconcile| of_reconcile(&reconcile)).collect()
+    reconciles.flat_map(|it| [of_reconcile(&it), in_copies(&it)]).flatten().collect()
+}
+
+/// The fields that are missed in a copy of a resource's status, such as one in the XR's own.
+fn in_copies(reconcile: &Reconcile) -> Vec<Finding> {
+    let mut entries = BTreeMap::new();
+    for (index, trace) in reconcile.traces() {
+        for read in trace.reads.iter().filter(|read| read.extent == Extent::Absent) {
+            let origin = reconcile.copied_from(&read.field, MOST_COPIES);
+            let Some(((key, path), place)) = origin.zip(read.place.as_ref()) else { continue };
+            let message = format!("the Composition reads {path}, which {key} does not have");
+            let entry = Finding::new(&message).in_field(&path.to_string());
+            entries.entry(message).or_insert_with(|| reconcile.about_place(index, place, entry));
+        }
+    }
+    entries.into_values().collect()
 }
 
 fn of_reconcile(reconcile: &Reconcile) -> Vec<Finding> {
@@ -75,6 +93,31 @@ impl Reconcile<'_> {
             && !cluster.xrs.contains_key(&Id::of(object))
             && !["Synced", "Ready"].into_iter().any(is_stalled);
         is_finished.then_some(object)
+    }
+
+    /// The key of the resource and the field of its status that a stand-in left out, if this absent
+    /// field lies in a copy of the object around that one.
+    fn copied_from(&self, field: &Path, copies_left: usize) -> Option<(String, Path)> {
+        let (cluster, copies_left) = (self.cluster?, copies_left.checked_sub(1)?);
+        let target = match field.split()? {
+            (Subject::ObservedXr, path) => Subject::DesiredXr.path().join(path.keys()),
+            (Subject::Environment, _) => field.clone(),
+            (Subject::Observed(key), path) => {
+                let record = cluster.xrs.get(&Id::of(self.observed(key)?))?.record.as_ref()?;
+                let inside = Subject::ObservedXr.path().join(path.keys());
+                return Reconcile::in_cluster(cluster, record).copied_from(&inside, copies_left);
+            }
+            _ => return None,
+        };
+        let (_, write) = self.writer_of(&target)?;
+        let [source] = &write.sources[..] else { return None };
+        let source = source.clone().join(target.keys().get(write.field.keys().len()..)?);
+        match source.split()? {
+            (Subject::Observed(key), path) if self.stand_in_lacks(&source) => {
+                Some((self.full_key(key), path))
+            }
+            _ => self.copied_from(&source, copies_left),
+        }
     }
 
     /// Whether a real controller may give this absent field of a resource, where a stand-in did not.

@@ -285,3 +285,37 @@ fn a_required_status_field_that_only_a_real_provider_gives_is_no_finding() {
         .write("c.yaml", xr("App", "a", json!({})));
     assert!(listed(&repository.report(0, ""), "warnings")[0].starts_with("status-rejected"));
 }
+
+#[test]
+fn a_wait_for_a_field_in_a_copy_of_a_providers_status_is_no_finding() {
+    let patch = |kind: &str, from: &str, to: &str| {
+        let policy = json!({"fromFieldPath": "Required"});
+        json!({"type": format!("{kind}CompositeFieldPath"), "fromFieldPath": from, "toFieldPath": to, "policy": policy})
+    };
+    let resource = |name: &str, kind: &str, patch: Value| {
+        let group = if kind == "Thing" { "cloud.example.com" } else { "example.org" };
+        let spec = if kind == "Thing" { json!({"forProvider": {}}) } else { json!({}) };
+        let base = json!({"apiVersion": format!("{group}/v1"), "kind": kind, "spec": spec});
+        json!({"name": name, "base": base, "patches": [patch]})
+    };
+    let composition = |kind: &str, resources: &[Value]| {
+        json!({
+            "apiVersion": "apiextensions.crossplane.io/v1",
+            "kind": "Composition",
+            "metadata": {"name": kind.to_lowercase()},
+            "spec": {"compositeTypeRef": {"apiVersion": "example.org/v1", "kind": kind}, "resources": resources},
+        })
+    };
+    let release = resource("release", "Thing", patch("To", "status.atProvider", "status.release"));
+    let install = resource("install", "Install", patch("To", "status.release", "status.copy"));
+    let repository = Repository(Folder::new());
+    repository.write("install.json", composition("Install", &[release]));
+    repository.write("xr.yaml", xr("App", "a", json!({})));
+    for (awaited, status) in [("status.copy.state", 0), ("status.other.state", 1)] {
+        let user = resource("user", "Thing", patch("From", awaited, "spec.forProvider.state"));
+        repository.write("app.json", composition("App", &[install.clone(), user]));
+        let notes = repository.report(status, "")["notes"].to_string();
+        let explained = "reads status.atProvider.state, which install/release does not have";
+        assert_eq!(notes.contains(explained), status == 0, "{notes}");
+    }
+}
