@@ -40,6 +40,27 @@ fn a_kind_whose_crd_has_no_status_gets_none() -> Result {
 }
 
 #[test]
+fn a_new_service_has_an_address_unless_it_asks_for_none() -> Result {
+    let service = |more: Value| {
+        let mut spec = json!({"ports": [{"port": 80}]});
+        crossfn::merge(&mut spec, more);
+        json!({"apiVersion": "v1", "kind": "Service", "metadata": {"namespace": "a"}, "spec": spec})
+    };
+    let mut simulation = simulate(json!({
+        "usual": service(json!({})),
+        "headless": service(json!({"clusterIP": "None"})),
+        "alias": service(json!({"type": "ExternalName", "externalName": "example.org"})),
+    }));
+    let address = simulation.resource("usual")?["spec"]["clusterIP"].clone();
+    assert!(address.as_str().unwrap().parse::<std::net::Ipv4Addr>().unwrap().is_private());
+    assert_eq!(simulation.resource("headless")?["spec"]["clusterIP"], "None");
+    assert!(simulation.resource("alias")?["spec"]["clusterIP"].is_null());
+    change(&mut simulation, json!({"resources": {"usual": {"spec": {"ports": [{"port": 81}]}}}}));
+    assert_eq!(simulation.resource("usual")?["spec"]["clusterIP"], address);
+    Ok(())
+}
+
+#[test]
 fn counts_that_fall_to_zero_leave_the_status() -> Result {
     let labels = json!({"app": "worker"});
     let pod = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "a", "image": "a"}]}});

@@ -11,7 +11,9 @@ use super::{
     Happened, Id, Refusal, World, admission, finalizers, is_terminating, owners, ownership, secret,
     stored, uid,
 };
-use crate::object::{ObjectId, SERVER_METADATA, controller, object_at, set, without_bookkeeping};
+use crate::object::{
+    ObjectId, SERVER_METADATA, controller, object_at, set, text, without_bookkeeping,
+};
 
 impl World {
     /// Creates an object that nobody owns any field of.
@@ -167,11 +169,23 @@ impl World {
             let next = Uuid::new_v5(&Uuid::nil(), uid(&object).as_bytes());
             set(&mut object, &["metadata", "uid"], next.to_string());
         }
+        allocate_address(&mut object);
         object
     }
 
     fn shape(&self, object: &Value) -> Shape<'_> {
         Shape::of(self.kinds.schema(object))
+    }
+}
+
+/// The API server gives a new Service an address, which pipelines then pass on.
+fn allocate_address(object: &mut Value) {
+    let is_service = object["apiVersion"] == "v1" && object["kind"] == "Service";
+    let has_none =
+        text(object, "/spec/clusterIP").is_empty() && object["spec"]["clusterIPs"].is_null();
+    if is_service && has_none && object["spec"]["type"] != "ExternalName" {
+        let [high, low, ..] = Uuid::new_v5(&Uuid::nil(), uid(object).as_bytes()).into_bytes();
+        set(object, &["spec", "clusterIP"], format!("10.96.{high}.{}", low.clamp(1, 254)));
     }
 }
 
