@@ -1,4 +1,4 @@
-//! A resource begins to go while something that needs it is still being deleted.
+//! The deletion of a resource begins while something that needs it still exists.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use crate::object::conditions::name_list;
 pub(crate) const RULE: Rule = Rule {
     name: "order-lost",
     level: Level::Finding,
-    summary: "A resource begins to go while something that needs it is still being deleted.",
+    summary: "The deletion of a resource begins while something that needs it still exists.",
     hint: "keep the Usage, and what it protects, until a required resource shows that the user is gone",
     page: r#"
 A Usage orders two deletions only while it exists, and it waits only for the object that it names.
@@ -35,11 +35,11 @@ ProviderConfig reads, such as a Release and its cluster. If the cluster goes fir
 fn of_usages(life: &Life) -> Vec<Finding> {
     let entries = life.cluster.uses.overtaken.iter().map(|Overtaken { used, user, left }| {
         let entry = if left.is_empty() {
-            Finding::new(format!("{used} begins to go while {user}, which uses it, still exists"))
+            Finding::new(format!("{used} is deleted while {user}, which uses it, still exists"))
         } else {
             let left = name_list(left.iter().map(String::as_str));
             Finding::new(format!(
-                "{used} begins to go before {left}: its Usage waits only for {user}"
+                "{used} is deleted before {left}: its Usage waits only for {user}"
             ))
             .with_hint(format!("give {user} the finalizer foregroundDeletion"))
         };
@@ -59,7 +59,7 @@ fn of_credentials(life: &Life) -> Vec<Finding> {
     let entries = racing.into_iter().map(|(source, users)| {
         let users = name_list(users.iter().map(String::as_str));
         let entry = Finding::new(format!(
-            "{source} begins to go before {users}, whose provider needs its Secret until the end"
+            "{source} may be deleted before {users}, whose provider logs in with its Secret"
         ));
         let entry = entry.with_hint(format!("compose a Usage of {source} by each of them"));
         about_key(cluster, &source, entry.at_most(Level::Warning))

@@ -36,8 +36,11 @@ fn of_reconcile(reconcile: &Reconcile) -> Vec<Finding> {
         let entry = Finding::new(format!("the API server refuses {name}: {reason}"));
         let entry = match refusal {
             Refusal::Invalid(violations) => entry.caused_by(violations),
-            Refusal::Controlled(owner) => entry
-                .with_hint(format!("give it another name than that of the one which {owner} owns")),
+            Refusal::Controlled(owner) => {
+                let object = Id::of(reconcile.desired(key)?);
+                let hint = format!("give it another name, as {owner} already owns {object}");
+                entry.in_field("metadata.name").with_hint(hint)
+            }
             _ => return None,
         };
         Some(reconcile.about(key, entry))
