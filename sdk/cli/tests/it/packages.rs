@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Ran};
+use crate::support::{Folder, Ran, composition};
 
 pub const AMD64: u16 = 62;
 pub const ARM64: u16 = 183;
@@ -84,16 +84,8 @@ impl Home {
     /// Writes `xr.yaml`, and a `composition.yaml` with this one step.
     pub fn write_pipeline(&self, step: Value) {
         let xr = json!({"apiVersion": "example.org/v1", "kind": "App", "metadata": {"name": "a"}});
-        let composition = json!({
-            "apiVersion": "apiextensions.crossplane.io/v1",
-            "kind": "Composition",
-            "metadata": {"name": "app"},
-            "spec": {
-                "compositeTypeRef": {"apiVersion": "example.org/v1", "kind": "App"},
-                "mode": "Pipeline",
-                "pipeline": [step],
-            },
-        });
+        let mut composition = composition("");
+        composition["spec"]["pipeline"] = json!([step]);
         self.write("xr.yaml", xr.to_string());
         self.write("composition.yaml", composition.to_string());
     }
