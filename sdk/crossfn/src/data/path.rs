@@ -62,7 +62,8 @@ impl FieldPath {
                     at += end + 1;
                 }
                 _ => {
-                    let end = rest.find(['.', '[', ']']).unwrap_or(rest.len());
+                    let end = rest.bytes().position(|byte| matches!(byte, b'.' | b'[' | b']'));
+                    let end = end.unwrap_or(rest.len());
                     segments.push(field(&rest[..end]));
                     at += end;
                 }
