@@ -106,13 +106,7 @@ pub fn group(api_version: &str) -> &str {
 
 /// The string at a JSON pointer, or `""` if there is none.
 pub fn text<'a>(value: &'a Value, pointer: &str) -> &'a str {
-    // `Value::pointer` allocates for each key, and only an escape or an index needs it.
-    let found = if pointer.bytes().any(|byte| byte == b'~' || byte.is_ascii_digit()) {
-        value.pointer(pointer)
-    } else {
-        pointer.split('/').skip(1).try_fold(value, |value, key| value.get(key))
-    };
-    found.and_then(Value::as_str).unwrap_or_default()
+    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
 }
 
 /// The items of a list, or none if `value` is not one.
